@@ -1,0 +1,66 @@
+## One Makefile for the whole tree. Each folder has a fragment, included below, which appends to
+## these lists. Sources are listed with their headers.
+
+ACLOCAL_AMFLAGS = -I m4
+
+## The allocator under its smm_* names, and what puts it in the place of libc's.
+core_sources =
+libc_sources =
+
+check_LTLIBRARIES =
+check_PROGRAMS =
+noinst_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES = libscalemm.a libscalemm.o
+EXTRA_DIST = LICENSE libscalemm.map .clang-format .gitignore scripts/packages.sh
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
+
+## The compiler must not rewrite malloc and memset as calloc, nor drop a test's allocation.
+no_builtin_malloc = -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc \
+	-fno-builtin-free -fno-builtin-aligned_alloc -fno-builtin-memalign \
+	-fno-builtin-posix_memalign -fno-builtin-valloc
+AM_CFLAGS = -std=gnu11 -pthread $(no_builtin_malloc) $(WARNING_CFLAGS)
+AM_CXXFLAGS = -std=gnu++17 -pthread $(no_builtin_malloc) $(WARNING_CXXFLAGS)
+
+## Initial-exec, because the other TLS models may call malloc on a thread's first access.
+library_cflags = $(AM_CFLAGS) -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(BRANCH_CFLAGS)
+
+include_HEADERS = src/include/scalemm.h
+
+noinst_LTLIBRARIES = libcore.la libnames.la
+libcore_la_SOURCES = $(core_sources)
+libcore_la_CFLAGS = $(library_cflags)
+libnames_la_SOURCES = $(libc_sources)
+libnames_la_CFLAGS = $(library_cflags)
+
+## nodelete: blocks and thread destructors outlive a dlclose. now: malloc never enters the loader.
+## initfirst: our fork handlers are registered first, so they run nearest to the fork.
+## No -Bsymbolic: the library must see which malloc the process really has.
+lib_LTLIBRARIES = libscalemm.la
+libscalemm_la_SOURCES =
+libscalemm_la_LIBADD = libcore.la libnames.la
+libscalemm_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/libscalemm.map \
+	-Wl,-z,nodelete -Wl,-z,now -Wl,-z,relro -Wl,-z,initfirst
+EXTRA_libscalemm_la_DEPENDENCIES = libscalemm.map
+
+## The archive holds one object. A static link then takes all of libc's names from us or none,
+## and our internal names can be made local, so that they collide with nobody's.
+archivedir = $(libdir)
+archive_DATA = libscalemm.a
+libscalemm.a: libcore.la libnames.la
+	$(AM_V_GEN)$(CC) $(library_cflags) $(CFLAGS) $(PARTIAL_LINK_FLAGS) -fPIC -r -nostdlib \
+		-Wno-unused-command-line-argument -o libscalemm.o \
+		-Wl,--whole-archive .libs/libcore.a .libs/libnames.a -Wl,--no-whole-archive
+	$(AM_V_at)$(OBJCOPY) --localize-hidden libscalemm.o
+	$(AM_V_at)rm -f $@ && $(AR) crs $@ libscalemm.o
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = scalemm.pc
+
+include src/os/Makefile.am
+include src/heap/Makefile.am
+include src/report/Makefile.am
+include preload/Makefile.am
+include tests/Makefile.am

@@ -1,0 +1,2 @@
+core_sources +=
+libc_sources += preload/deepbind.c preload/deepbind.h

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Sourced by the scripts that set up a Debian machine.
+
+package_is_present() {
+    # A node or java from elsewhere serves, and Debian's would displace or shadow it.
+    case $1 in
+    nodejs) command -v node >/dev/null && return ;;
+    default-jre-headless) command -v java >/dev/null && return ;;
+    default-jdk-headless) command -v javac >/dev/null && return ;;
+    esac
+    # One line for each architecture that dpkg knows the package in.
+    [[ $'\n'$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == \
+        *$'\ninstalled'* ]]
+}
+
+# need_packages PACKAGE...
+# Installs those of the Debian packages that are missing, and says so. Fails if it cannot.
+need_packages() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian; going on as if these packages' equivalents were here: $*" >&2
+        return 0
+    fi
+
+    local package missing=()
+    for package; do
+        package_is_present "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    if [[ $(id -u) != 0 ]]; then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing, and so is sudo. As root, run:" >&2
+            echo "    apt-get update && apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        apt=(sudo "${apt[@]}")
+    fi
+
+    echo "Installing missing packages: ${missing[*]}" >&2
+    # One dead source fails the update, though the others may have all that we need.
+    "${apt[@]}" update >&2 || true
+    if ! "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null; then
+        echo "Could not install: ${missing[*]}" >&2
+        return 1
+    fi
+}

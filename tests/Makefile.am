@@ -1,0 +1,46 @@
+## Every test prints TAP. A folder's fragment is included at the end of this file.
+##
+## A cmocka program has one group, and no file extension:
+##     if HAVE_CMOCKA
+##     check_PROGRAMS += tests/heap/span
+##     TESTS += tests/heap/span
+##     tests_heap_span_LDADD = libcore.la $(CMOCKA_LIBS)
+##     endif
+## A script is executable, is named *.test, and goes in TESTS and EXTRA_DIST. Its environment has
+## SCALEMM_LIB (the built shared library), abs_top_srcdir, abs_top_builddir, CC and CXX.
+## A test also fails if it crashes, exits non-zero, breaks its plan or passes TEST_TIMEOUT seconds.
+##
+## What to link:
+##     libcore.la          the smm_* names and the internals; malloc stays glibc's
+##     libcore-tsan.la     the same `if HAVE_TSAN`; add $(TSAN_FLAGS) to the program's CFLAGS
+##     libcore-ubsan.la    the same `if HAVE_UBSAN`; add $(UBSAN_FLAGS)
+##     libscalemm.la       the product; -no-install in LDFLAGS avoids libtool's wrapper script
+## A program's own CFLAGS replace $(AM_CFLAGS), so repeat it. C++ goes under `if HAVE_CXX`, and
+## what needs python3 under `if HAVE_PYTHON`.
+##
+## To run a few: make check TESTS='tests/heap/span'
+
+TEST_TIMEOUT = 300
+TEST_EXTENSIONS = .test
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+LOG_COMPILER = timeout -k 10 $(TEST_TIMEOUT) $(top_srcdir)/tests/run-cmocka
+TEST_LOG_DRIVER = $(LOG_DRIVER)
+TEST_LOG_COMPILER = timeout -k 10 $(TEST_TIMEOUT)
+AM_TESTS_ENVIRONMENT = \
+	export SCALEMM_LIB='$(abs_top_builddir)/.libs/libscalemm.so' \
+	abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
+	CC='$(CC)' CXX='$(CXX)';
+EXTRA_DIST += tests/run-cmocka
+
+if HAVE_TSAN
+check_LTLIBRARIES += libcore-tsan.la
+libcore_tsan_la_SOURCES = $(core_sources)
+libcore_tsan_la_CFLAGS = $(library_cflags) $(TSAN_FLAGS)
+endif
+
+if HAVE_UBSAN
+check_LTLIBRARIES += libcore-ubsan.la
+libcore_ubsan_la_SOURCES = $(core_sources)
+libcore_ubsan_la_CFLAGS = $(library_cflags) $(UBSAN_FLAGS)
+endif
+
