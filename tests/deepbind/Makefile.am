@@ -1,0 +1,2 @@
+TESTS += tests/deepbind/deepbind.test
+EXTRA_DIST += tests/deepbind/deepbind.test tests/deepbind/lookup.c
