@@ -13,7 +13,8 @@ noinst_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES = libscalemm.a libscalemm.o
-EXTRA_DIST = LICENSE libscalemm.map .clang-format .gitignore scripts/packages.sh
+EXTRA_DIST = LICENSE libscalemm.map .ci/run .clang-format .clang-tidy .flake8 .gitignore mypy.ini \
+	.shellcheckrc scripts/lint scripts/packages.sh scripts/test
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
 
@@ -64,3 +65,4 @@ include src/heap/Makefile.am
 include src/report/Makefile.am
 include preload/Makefile.am
 include tests/Makefile.am
+include bench/Makefile.am

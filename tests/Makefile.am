@@ -44,3 +44,5 @@ libcore_ubsan_la_SOURCES = $(core_sources)
 libcore_ubsan_la_CFLAGS = $(library_cflags) $(UBSAN_FLAGS)
 endif
 
+include tests/install/Makefile.am
+include tests/deepbind/Makefile.am
