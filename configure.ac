@@ -86,6 +86,16 @@ SMM_CHECK_SANITIZER([UBSAN_FLAGS], [-fsanitize=undefined -fno-sanitize-recover=a
 SMM_OPTIONAL_PART([HAVE_UBSAN], [test -n "$UBSAN_FLAGS"],
     [UndefinedBehaviorSanitizer tests], [libubsan1; for clang, libclang-rt-dev])
 
+# What only benchmarks need.
+
+AC_LANG_PUSH([C++])
+AS_IF([test $have_cxx = yes], [AC_CHECK_HEADER([benchmark/benchmark.h],
+    [AC_CHECK_LIB([benchmark], [main], [BENCHMARK_LIBS=-lbenchmark])])])
+AC_LANG_POP([C++])
+AC_SUBST([BENCHMARK_LIBS])
+SMM_OPTIONAL_PART([HAVE_BENCHMARK], [test -n "$BENCHMARK_LIBS"],
+    [synthetic benchmarks], [libbenchmark-dev])
+
 AC_CONFIG_FILES([Makefile scalemm.pc])
 AC_OUTPUT
 

@@ -1,0 +1,64 @@
+## The benchmark programs. None but inline-pair links an allocator: scripts/compare preloads each.
+## `make check` builds them too, for its smoke test.
+
+check_LTLIBRARIES += bench/support/libsupport.la
+bench_support_libsupport_la_SOURCES = \
+	bench/support/blocks.h \
+	bench/support/clock.h \
+	bench/support/live_set.c bench/support/live_set.h \
+	bench/support/memory.c bench/support/memory.h \
+	bench/support/quantile.c bench/support/quantile.h \
+	bench/support/random.h \
+	bench/support/row.c bench/support/row.h \
+	bench/support/scratch.c bench/support/scratch.h \
+	bench/support/team.c bench/support/team.h \
+	bench/support/workers.c bench/support/workers.h
+bench_support = bench/support/libsupport.la
+
+bench_programs = bench/footprint/footprint bench/scaling/scaling bench/hot_pair/malloc-pair \
+	bench/startup/startup bench/startup/small-program bench/startup/empty.so
+check_PROGRAMS += $(bench_programs)
+
+if HAVE_BENCHMARK
+bench_programs += bench/synthetic/synthetic
+endif
+bench_synthetic_synthetic_SOURCES = \
+	bench/synthetic/false_sharing.c \
+	bench/synthetic/growth.c \
+	bench/synthetic/handoff.c \
+	bench/synthetic/latency.c \
+	bench/synthetic/main.c \
+	bench/synthetic/phases.c \
+	bench/synthetic/reuse.c \
+	bench/synthetic/shim.cc bench/synthetic/shim.h \
+	bench/synthetic/threads.c \
+	bench/synthetic/workloads.h
+bench_synthetic_synthetic_LDADD = $(bench_support) $(BENCHMARK_LIBS)
+
+bench_footprint_footprint_SOURCES = \
+	bench/footprint/asleep.c \
+	bench/footprint/huge_buffer.c \
+	bench/footprint/idle_threads.c \
+	bench/footprint/main.c \
+	bench/footprint/workloads.h
+bench_footprint_footprint_LDADD = $(bench_support)
+
+bench_scaling_scaling_SOURCES = bench/scaling/main.c
+bench_scaling_scaling_LDADD = $(bench_support)
+
+bench_hot_pair_malloc_pair_SOURCES = bench/hot_pair/malloc_pair.c bench/hot_pair/hot_loop.h
+bench_hot_pair_malloc_pair_LDADD = $(bench_support)
+
+bench_startup_startup_SOURCES = bench/startup/main.c
+bench_startup_startup_LDADD = $(bench_support)
+
+bench_startup_small_program_SOURCES = bench/startup/small_program.c
+bench_startup_small_program_LDADD = $(bench_support)
+
+## Linked without libtool, which would make an archive of a library that is not installed.
+bench_startup_empty_so_SOURCES = bench/startup/empty.c
+bench_startup_empty_so_CFLAGS = $(AM_CFLAGS) -fPIC
+bench_startup_empty_so_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@
+
+.PHONY: bench-programs
+bench-programs: $(bench_programs)

@@ -1,0 +1,29 @@
+/*
+ * The tightest loop around an allocation and its free, to be timed and to be counted by callgrind.
+ * It alone does not write to its block, so that it holds nothing but the calls and the loop.
+ */
+#ifndef BENCH_HOT_LOOP_H
+#define BENCH_HOT_LOOP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "bench/support/clock.h"
+#include "bench/support/row.h"
+
+enum { HOT_SIZE = 64, HOT_OPERATIONS = 50000000 };
+
+/* Always inlined, so that `step` is too. Never unrolled, so that the loop's cost is constant. */
+static inline __attribute__((always_inline)) void hot_loop(const struct row *row,
+                                                           void (*step)(void))
+{
+    uint64_t start = wall_ns();
+#pragma GCC unroll 1
+    for (size_t left = row->operations; left > 0; left--)
+        step();
+    uint64_t elapsed = wall_ns() - start;
+    report_figure("time", (double)elapsed / (double)row->operations, "ns");
+    report_figure("operations", (double)row->operations, "pairs");
+}
+
+#endif

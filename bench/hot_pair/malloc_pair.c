@@ -1,0 +1,27 @@
+/* The hot pair of whichever malloc is in charge, called through the PLT. */
+#include <stdlib.h>
+
+#include "bench/support/blocks.h"
+#include "hot_loop.h"
+
+static inline void pair(void)
+{
+    void *block = malloc(HOT_SIZE);
+    escape(block);
+    free(block);
+}
+
+static void run_pairs(const struct row *row)
+{
+    hot_loop(row, pair);
+}
+
+static const struct row rows[] = {
+    {"hot-pair", run_pairs, .operations = HOT_OPERATIONS},
+    {0},
+};
+
+int main(int argc, char **argv)
+{
+    return row_main(argc, argv, rows);
+}

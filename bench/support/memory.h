@@ -1,0 +1,15 @@
+/* The kernel's memory figures, in bytes. Reading them does not allocate. */
+#ifndef BENCH_MEMORY_H
+#define BENCH_MEMORY_H
+
+double resident_bytes(void);
+
+double peak_resident_bytes(void);
+
+/*
+ * The anonymous memory that the whole system holds. Unlike RSS, it still counts all of a huge page
+ * that was unmapped in part and not split. Other processes move it too.
+ */
+double system_anonymous_bytes(void);
+
+#endif

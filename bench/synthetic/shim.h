@@ -1,0 +1,35 @@
+/*
+ * Google Benchmark, for workloads written in C.
+ *
+ * A workload sets up, calls timer_start(), does all of its row's operations in a loop of its own
+ * and calls timer_stop(), so nothing of the shim runs between operations. An operation is reported
+ * as one iteration. A row that gives `seconds` is run again with more operations until it lasts
+ * that long.
+ */
+#ifndef BENCH_SHIM_H
+#define BENCH_SHIM_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "bench/support/row.h"
+
+/* Takes the --benchmark_* options out of the command line. */
+void shim_init(int *argc, char **argv);
+
+/* Runs the row and prints Google Benchmark's report. */
+void shim_run(const struct row *row);
+
+/* Once each in a run of a row, on the thread that runs it. */
+void timer_start(void);
+void timer_stop(void);
+
+/* As timer_stop(), but the row's time is `nanoseconds` instead of the mean of an operation. */
+void timer_stop_with(double nanoseconds);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
