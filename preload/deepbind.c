@@ -1,12 +1,13 @@
 #include "preload/deepbind.h"
 
-#include <errno.h>
+#include "os/cpu.h"
+#include "os/process.h"
+
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <scalemm.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 
 /* Arrays, not pointers: nothing to relocate in the many processes that never come here. */
@@ -183,12 +184,12 @@ static bool protect_symbol_table(const struct object *object, int extra_rights)
     int rights = (segment->p_flags & PF_R ? PROT_READ : 0) |
                  (segment->p_flags & PF_W ? PROT_WRITE : 0) |
                  (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    uintptr_t start = (uintptr_t)object->symbols & ~(getauxval(AT_PAGESZ) - 1);
+    uintptr_t start = (uintptr_t)object->symbols & ~(os_page_size() - 1);
     uintptr_t end = (uintptr_t)&object->symbols[object->symbol_count];
-    return mprotect((void *)start, end - start, rights | extra_rights) == 0;
+    return OS_CALL(mprotect, start, end - start, rights | extra_rights) == 0;
 }
 
-static const char *redirect_libc(void)
+const char *deepbind_redirect_libc(void)
 {
     /* Found by their data: a function's address can be a stub in the program. */
     struct object libc, ours;
@@ -208,12 +209,4 @@ static const char *redirect_libc(void)
     if (!protect_symbol_table(&libc, 0))
         return "libc's symbol table cannot be made read-only again";
     return NULL;
-}
-
-const char *deepbind_redirect_libc(void)
-{
-    int saved_errno = errno;
-    const char *failure = redirect_libc();
-    errno = saved_errno;
-    return failure;
 }
