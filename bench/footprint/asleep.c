@@ -4,6 +4,7 @@
  * memory of its own to count.
  */
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -84,7 +85,7 @@ static void sleep_and_report(const struct heap *heap)
     report_mib("trimmed-system", trimmed.system_bytes);
 }
 
-/* The first member fills and the last empties. Neither exits before the figures are taken. */
+/* The main thread fills and the last member empties. Neither exits before the figures are taken. */
 static void take_turns(struct team *team, size_t member, void *context)
 {
     struct heap *heap = context;
@@ -109,7 +110,7 @@ static void run_rounds(const struct row *row, bool leaves_survivors)
         .leaves_survivors = leaves_survivors,
         .system_bytes_at_start = system_anonymous_bytes(),
     };
-    team_run(row->threads, take_turns, &heap);
+    team_lead(row->threads, take_turns, &heap);
 }
 
 void run_asleep(const struct row *row)

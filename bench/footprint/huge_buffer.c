@@ -37,12 +37,12 @@ void run_huge_realloc(const struct row *row)
 void run_untouched_calloc(const struct row *row)
 {
     free(malloc_touched(1)); /* keeps the allocator's start-up out of the figures */
-    double resident_before = resident_bytes();
+    double resident_before = resident_anonymous_bytes();
     uint64_t start = wall_ns();
     void *buffer = checked(calloc(1, row->bytes));
     escape(buffer);
     uint64_t calloc_ns = wall_ns() - start;
-    report_mib("touched", resident_bytes() - resident_before);
+    report_mib("touched", resident_anonymous_bytes() - resident_before);
     report_milliseconds(calloc_ns);
     free(buffer);
 }

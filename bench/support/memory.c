@@ -34,6 +34,11 @@ double resident_bytes(void)
     return read_field("/proc/self/smaps_rollup", "\nRss:");
 }
 
+double resident_anonymous_bytes(void)
+{
+    return read_field("/proc/self/smaps_rollup", "\nAnonymous:");
+}
+
 double peak_resident_bytes(void)
 {
     return read_field("/proc/self/status", "\nVmHWM:");

@@ -4,6 +4,9 @@
 
 double resident_bytes(void);
 
+/* Leaves out code and files, which running a function for the first time may bring in. */
+double resident_anonymous_bytes(void);
+
 double peak_resident_bytes(void);
 
 /*

@@ -16,7 +16,7 @@ static __attribute__((noreturn)) void exit_with_usage(const char *program)
 static __attribute__((noreturn)) void exit_with_list(const struct row *rows)
 {
     for (const struct row *row = rows; row->name; row++)
-        printf("%s%s\n", row->name, row->refills ? " refills" : "");
+        puts(row->name);
     exit(EXIT_SUCCESS);
 }
 

@@ -2,13 +2,12 @@
  * A row is one measurement. It gets a process to itself, so that no row inherits another's heap or
  * peak RSS. Every benchmark program is a table of rows behind the same command line:
  *
- *   PROGRAM --list              one line a row: its name, then "refills" if it is so marked
+ *   PROGRAM --list              prints the rows' names
  *   PROGRAM [--shrink=N] ROW    runs ROW, at 1/N of its size
  */
 #ifndef BENCH_ROW_H
 #define BENCH_ROW_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define KIB ((size_t)1 << 10)
@@ -32,11 +31,6 @@ struct row {
     size_t bytes;            /* how large the heap or the buffer gets; shrinks */
     size_t blocks;           /* how many each thread holds at once */
     size_t threads;
-    /*
-     * Frees and then refills more than max(32 MiB, half the live bytes). An allocator that gives
-     * memory back must fault it in again here, so it competes only with those that also do.
-     */
-    bool refills;
 };
 
 /* The row that the command line names, shrunk as asked. Exits after --list or bad usage. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "row.h"
 
@@ -32,21 +33,34 @@ static void *run_member(void *argument)
     return NULL;
 }
 
-void team_run(size_t size, team_work *work, void *context)
+static void run_team(size_t size, team_work *work, void *context, bool caller_leads)
 {
-    struct team team = {.work = work, .context = context};
+    size_t first_new = caller_leads ? 1 : 0;
+    struct team team = {.work = work, .context = context, .next_member = first_new};
     pthread_t threads[TEAM_MAX];
     pthread_attr_t attributes;
     require(size <= TEAM_MAX ? 0 : EINVAL, "team size");
     require(pthread_barrier_init(&team.barrier, NULL, (unsigned)size), "pthread_barrier_init");
     require(pthread_attr_init(&attributes), "pthread_attr_init");
     require(pthread_attr_setstacksize(&attributes, stack_bytes), "pthread_attr_setstacksize");
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = first_new; i < size; i++)
         require(pthread_create(&threads[i], &attributes, run_member, &team), "pthread_create");
-    for (size_t i = 0; i < size; i++)
+    if (caller_leads)
+        work(&team, 0, context);
+    for (size_t i = first_new; i < size; i++)
         require(pthread_join(threads[i], NULL), "pthread_join");
     pthread_attr_destroy(&attributes);
     pthread_barrier_destroy(&team.barrier);
+}
+
+void team_run(size_t size, team_work *work, void *context)
+{
+    run_team(size, work, context, false);
+}
+
+void team_lead(size_t size, team_work *work, void *context)
+{
+    run_team(size, work, context, true);
 }
 
 void team_meet(struct team *team)

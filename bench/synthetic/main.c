@@ -21,26 +21,22 @@ static const struct row rows[] = {
      {8, 32 * KIB},
      .operations = 600 * THOUSAND,
      .blocks = 16 * THOUSAND},
-    {"phases/16m", run_phases, {32, 2 * KIB}, .operations = 2 * MILLION, .bytes = 16 * MIB},
-    {"phases/96m",
-     run_phases,
-     {32, 2 * KIB},
-     .operations = 2 * MILLION,
-     .bytes = 96 * MIB,
-     .refills = true},
+    {"phases", run_phases, {32, 2 * KIB}, .operations = 2 * MILLION, .bytes = 16 * MIB},
     {"buffer/64k-1m", run_churn, {64 * KIB, MIB}, .operations = 25 * THOUSAND, .blocks = 32},
     {"buffer/1m-32m", run_churn, {MIB, 32 * MIB}, .operations = 60, .blocks = 1},
-    {"buffer/burst", run_batches, {MIB, 32 * MIB}, .operations = 36, .blocks = 12, .refills = true},
     {"realloc/append", run_appending, {16, 4 * KIB}, .seconds = 0.12, .blocks = 256},
     {"realloc/4m", run_growing_by_half, {64, 4 * MIB}, .operations = 4000, .blocks = 4},
-    {"realloc/128m",
-     run_growing_by_half,
-     {MIB, 128 * MIB},
-     .operations = 24,
-     .blocks = 1,
-     .refills = true},
     {"calloc/16-4k", run_calloc_churn, {16, 4 * KIB}, .seconds = 0.12, .blocks = 4000},
     {"calloc/64k-4m", run_calloc_churn, {64 * KIB, 4 * MIB}, .operations = 400, .blocks = 8},
+
+    /*
+     * These free and then refill more than max(32 MiB, half the live bytes). An allocator that
+     * gives memory back must fault it in again, so here it competes only with those that also do.
+     */
+    {"refill/phases", run_phases, {32, 2 * KIB}, .operations = 2 * MILLION, .bytes = 96 * MIB},
+    {"refill/buffers", run_batches, {MIB, 32 * MIB}, .operations = 36, .blocks = 12},
+    {"refill/realloc", run_growing_by_half, {MIB, 128 * MIB}, .operations = 24, .blocks = 1},
+
     {"handoff/64", run_handoff, {64, 64}, .seconds = 0.12},
     {"handoff/16-4k", run_handoff, {16, 4 * KIB}, .seconds = 0.12},
     {"threads/server",
