@@ -1,1 +1,10 @@
-core_sources +=
+core_sources += \
+	src/os/compiler.h \
+	src/os/cpu.c src/os/cpu.h \
+	src/os/kept_stderr.c src/os/kept_stderr.h \
+	src/os/lifeline.c src/os/lifeline.h \
+	src/os/lock.c src/os/lock.h \
+	src/os/mailbox.h \
+	src/os/memory.c src/os/memory.h \
+	src/os/process.c src/os/process.h \
+	src/os/text.c src/os/text.h

@@ -1,0 +1,28 @@
+/*
+ * All that differs by CPU.
+ *
+ * System calls bypass libc: programs wrap its functions with code that allocates, and errno must
+ * stay as it is.
+ */
+#ifndef OS_CPU_H
+#define OS_CPU_H
+
+#include <stdbool.h>
+#include <sys/syscall.h>
+
+/* Returns the kernel's result: a negated errno value on failure. */
+long os_syscall(long number, long a, long b, long c, long d, long e, long f);
+
+#define OS_CALL(name, ...) OS_CALL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define OS_CALL_PADDED(number, a, b, c, d, e, f, ...)                                              \
+    os_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline bool os_failed(long result)
+{
+    return (unsigned long)result >= -4095UL;
+}
+
+/* One turn of a loop that waits for another CPU. */
+void os_relax(void);
+
+#endif

@@ -1,0 +1,34 @@
+#include "os/kept_stderr.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/cpu.h"
+
+/* Above the numbers that shells let scripts choose, and below any usual limit. */
+enum { LOWEST_FD = 100 };
+
+static struct {
+    int fd;
+    struct stat status;
+} kept = {.fd = -1};
+
+void kept_stderr_open(void)
+{
+    if (OS_CALL(fstat, STDERR_FILENO, &kept.status) == 0)
+        kept.fd = (int)OS_CALL(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, LOWEST_FD);
+}
+
+/* The program may have closed the descriptor, and have one of its own files under that number. */
+static bool is_same_file(int fd)
+{
+    struct stat status = {0};
+    return OS_CALL(fstat, fd, &status) == 0 && status.st_dev == kept.status.st_dev &&
+           status.st_ino == kept.status.st_ino;
+}
+
+int kept_stderr(void)
+{
+    return is_same_file(kept.fd) ? kept.fd : is_same_file(STDERR_FILENO) ? STDERR_FILENO : -1;
+}

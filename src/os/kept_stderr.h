@@ -1,0 +1,11 @@
+/* A way to the process's first stderr at exit, by when many programs have closed theirs. */
+#ifndef OS_KEPT_STDERR_H
+#define OS_KEPT_STDERR_H
+
+/* At start-up. It costs a descriptor, closed on exec. */
+void kept_stderr_open(void);
+
+/* The copy, or else 2, if it is still that file; otherwise -1. */
+int kept_stderr(void);
+
+#endif

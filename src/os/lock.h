@@ -1,0 +1,60 @@
+/*
+ * A futex lock that needs no initialization: zero is unlocked.
+ *
+ * A thread skips locking while nobody can race with it: in a process that has never had a second
+ * thread, and between lock_exclusive_begin() and _end(), when it holds every lock already. The
+ * second case lets other fork handlers allocate.
+ */
+#ifndef OS_LOCK_H
+#define OS_LOCK_H
+
+#include <stdatomic.h>
+#include <sys/single_threaded.h>
+
+#include "os/compiler.h"
+
+enum lock_state { LOCK_OPEN, LOCK_HELD, LOCK_AWAITED };
+
+struct lock {
+    _Atomic uint32_t state;
+};
+
+extern INTERNAL _Thread_local unsigned lock_exclusive_depth;
+
+void lock_wait(struct lock *lock);
+void lock_wake(struct lock *lock);
+
+static inline bool locks_are_needed(void)
+{
+    return !__libc_single_threaded && lock_exclusive_depth == 0;
+}
+
+static inline void lock_acquire(struct lock *lock)
+{
+    uint32_t open = LOCK_OPEN;
+    /* Acquire, pairs with lock_release(). */
+    if (locks_are_needed() &&
+        !atomic_compare_exchange_strong_explicit(&lock->state, &open, LOCK_HELD,
+                                                 memory_order_acquire, memory_order_relaxed))
+        lock_wait(lock);
+}
+
+static inline void lock_release(struct lock *lock)
+{
+    /* Release, pairs with lock_acquire() and lock_wait(). */
+    if (locks_are_needed() &&
+        atomic_exchange_explicit(&lock->state, LOCK_OPEN, memory_order_release) == LOCK_AWAITED)
+        lock_wake(lock);
+}
+
+static inline void lock_exclusive_begin(void)
+{
+    lock_exclusive_depth++;
+}
+
+static inline void lock_exclusive_end(void)
+{
+    lock_exclusive_depth--;
+}
+
+#endif

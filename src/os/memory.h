@@ -1,0 +1,31 @@
+/*
+ * Private anonymous memory, straight from the kernel.
+ *
+ * Addresses and lengths are multiples of os_page_size(). Any call may fail, and then changes
+ * nothing. New memory is zero, and on small pages whatever the system's default is.
+ */
+#ifndef OS_MEMORY_H
+#define OS_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Maps at `hint` if that is vacant, else where the kernel likes. NULL on failure. */
+char *os_map(void *hint, size_t bytes);
+char *os_map_aligned(size_t bytes, size_t alignment);
+
+/* Resizes a mapping, moving it if need be. NULL on failure. */
+char *os_remap(void *start, size_t bytes, size_t new_bytes);
+
+bool os_unmap(void *start, size_t bytes);
+
+/* Gives the pages back and keeps the addresses. They read as zero if this succeeds. */
+bool os_discard(void *start, size_t bytes);
+
+/* Says how later faults are served. Pages that are there stay as they are. */
+bool os_use_huge_pages(void *start, size_t bytes, bool huge);
+
+/* Splits the huge page at `page`: discarding part of an unsplit one frees nothing. */
+void os_split_huge_page(void *page);
+
+#endif

@@ -1,0 +1,97 @@
+#include "os/text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/compiler.h"
+#include "os/cpu.h"
+
+enum { LONGEST_QUOTE = 120 };
+
+void text_flush(struct text *text)
+{
+    for (size_t done = 0; done < text->length && !text->error;) {
+        long written = OS_CALL(write, text->fd, text->buffer + done, text->length - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written != -EINTR)
+            text->error = written < 0 ? (int)-written : EIO;
+    }
+    text->length = 0;
+}
+
+static void put_char(struct text *text, char character)
+{
+    if (text->length == sizeof text->buffer)
+        text_flush(text);
+    text->buffer[text->length++] = character;
+}
+
+void text_put_bytes(struct text *text, const char *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        put_char(text, bytes[i]);
+}
+
+void text_put(struct text *text, const char *string)
+{
+    text_put_bytes(text, string, strlen(string));
+}
+
+static void put_digits(struct text *text, uint64_t number, unsigned base)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = "0123456789abcdef"[number % base];
+        number /= base;
+    } while (number > 0);
+    text_put_bytes(text, digits + first, sizeof digits - first);
+}
+
+void text_put_number(struct text *text, uint64_t number)
+{
+    put_digits(text, number, 10);
+}
+
+void text_put_address(struct text *text, const void *address)
+{
+    text_put(text, "0x");
+    put_digits(text, (uintptr_t)address, 16);
+}
+
+void text_put_quoted(struct text *text, const char *bytes, size_t count)
+{
+    put_char(text, '"');
+    for (size_t i = 0; i < min_size(count, LONGEST_QUOTE); i++) {
+        bool is_control = (unsigned char)bytes[i] < ' ' || bytes[i] == '\x7f';
+        put_char(text, (char)(is_control ? '?' : bytes[i]));
+    }
+    text_put(text, count > LONGEST_QUOTE ? "...\"" : "\"");
+}
+
+void text_format(struct text *text, const char *format, ...)
+{
+    char formatted[sizeof text->buffer];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(formatted, sizeof formatted, format, arguments);
+    va_end(arguments);
+    if (length > 0)
+        text_put(text, formatted);
+}
+
+void text_begin_message(struct text *text)
+{
+    *text = (struct text){.fd = STDERR_FILENO};
+    text_put(text, "scalemm: ");
+}
+
+void text_end_message(struct text *text)
+{
+    put_char(text, '\n');
+    text_flush(text);
+}
