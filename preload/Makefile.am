@@ -1,2 +1,9 @@
-core_sources +=
-libc_sources += preload/deepbind.c preload/deepbind.h
+core_sources += \
+	preload/api.c \
+	preload/lifecycle.c
+libc_sources += \
+	preload/deepbind.c preload/deepbind.h \
+	preload/deepbind_start.c \
+	preload/libc_names.h \
+	preload/malloc_extras.c \
+	preload/malloc_family.c

@@ -1,1 +1,4 @@
-core_sources +=
+core_sources += \
+	src/report/heap_section.c src/report/heap_section.h \
+	src/report/report.c src/report/report.h \
+	src/report/stats_table.c src/report/stats_table.h

@@ -1,0 +1,78 @@
+/* The names of <scalemm.h>. */
+#include <scalemm.h>
+#include <stdlib.h>
+
+#include "heap/check.h"
+#include "heap/heap.h"
+#include "heap/identify.h"
+#include "heap/stats.h"
+#include "heap/trim.h"
+
+void *smm_malloc(size_t size)
+{
+    return heap_malloc(size);
+}
+
+void *smm_calloc(size_t count, size_t size)
+{
+    return heap_calloc(count, size);
+}
+
+void *smm_realloc(void *block, size_t size)
+{
+    return heap_realloc(block, size);
+}
+
+void *smm_aligned_alloc(size_t alignment, size_t size)
+{
+    return heap_memalign(alignment, size);
+}
+
+void smm_free(void *block)
+{
+    heap_free(block);
+}
+
+size_t smm_usable_size(const void *block)
+{
+    return heap_usable_size(block);
+}
+
+bool smm_owns(const void *address)
+{
+    return heap_owns(address);
+}
+
+/* Comparing addresses would not do: a program's own PLT entry may stand for malloc. */
+bool smm_is_active(void)
+{
+    void *probe = calloc(1, 1);
+    bool is_ours = heap_owns(probe);
+    free(probe);
+    return is_ours;
+}
+
+size_t smm_trim(void)
+{
+    return heap_trim();
+}
+
+void smm_stats_get(struct smm_stats *stats, size_t size)
+{
+    struct heap_stats all;
+    heap_stats_read(&all);
+    if (size == 0)
+        return;
+    memset(stats, 0, size);
+    memcpy(stats, &all.totals, min_size(size, sizeof all.totals));
+}
+
+size_t smm_heap_check(void)
+{
+    return heap_check();
+}
+
+const char *smm_version(void)
+{
+    return PACKAGE_VERSION;
+}

@@ -1,0 +1,22 @@
+/* How libc's names are exported, and those that its headers do not declare. */
+#ifndef PRELOAD_LIBC_NAMES_H
+#define PRELOAD_LIBC_NAMES_H
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* gcc wants an alias to have its target's attributes; clang neither asks nor can copy them. */
+#if __has_attribute(copy)
+#define EXPORT_ALIAS(name, target)                                                                 \
+    EXPORTED extern __typeof__(target)(name) __attribute__((alias(#target), copy(target)))
+#else
+#define EXPORT_ALIAS(name, target)                                                                 \
+    EXPORTED extern __typeof__(target)(name) __attribute__((alias(#target)))
+#endif
+
+EXPORTED void free_sized(void *block, size_t size);
+EXPORTED void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+#endif

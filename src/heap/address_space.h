@@ -1,0 +1,25 @@
+/*
+ * Maps and unmaps ranges. Under pages_lock.
+ *
+ * Nothing is reserved ahead, since reservations count against RLIMIT_AS and mlockall's limit.
+ * The heap starts well below the kernel's other mappings and asks for the addresses after its own,
+ * so it is normally one mapping. Where a wish is refused, it takes the address that it is given.
+ */
+#ifndef HEAP_ADDRESS_SPACE_H
+#define HEAP_ADDRESS_SPACE_H
+
+#include "heap/zone.h"
+
+/* The heap may lie anywhere, but its ends are never further apart; item_table.h relies on that. */
+#define MAX_HEAP_EXTENT ((uintptr_t)1 << 47)
+
+/* Adds at least this many consecutive clean pages, which a zone's edge may cut in two. */
+bool address_space_grow(size_t pages);
+
+/* The same, if the addresses from `wish` on are vacant as far as we know; it is in a zone. */
+bool address_space_grow_at(char *wish, size_t pages);
+
+/* Unmaps the stretch of wholly clean ranges around this one, if it has at least `fewest`. */
+void address_space_shrink_around(struct zone *zone, size_t number, size_t fewest);
+
+#endif

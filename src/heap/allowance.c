@@ -1,0 +1,38 @@
+#include "heap/allowance.h"
+
+#include <stdatomic.h>
+
+#define ALWAYS_GRANTED MIB
+#define MOST_PER_THREAD (16 * MIB)
+#define POOL_BYTES (64 * MIB)
+
+static _Atomic size_t pool_in_use;
+
+static size_t from_pool(size_t bytes)
+{
+    return excess(bytes, ALWAYS_GRANTED);
+}
+
+bool allowance_take(struct allowance *allowance, size_t bytes)
+{
+    size_t total = allowance->bytes + bytes;
+    size_t needed = from_pool(total) - from_pool(allowance->bytes);
+    if (total > MOST_PER_THREAD)
+        return false;
+    if (needed > 0) {
+        /* Threads that race here overdraw the pool a little, which does no harm. */
+        if (atomic_load_explicit(&pool_in_use, memory_order_relaxed) + needed > POOL_BYTES)
+            return false;
+        atomic_fetch_add_explicit(&pool_in_use, needed, memory_order_relaxed);
+    }
+    allowance->bytes = total;
+    return true;
+}
+
+void allowance_return(struct allowance *allowance, size_t bytes)
+{
+    size_t spare = from_pool(allowance->bytes) - from_pool(allowance->bytes - bytes);
+    if (spare > 0)
+        atomic_fetch_sub_explicit(&pool_in_use, spare, memory_order_relaxed);
+    allowance->bytes -= bytes;
+}

@@ -1,0 +1,50 @@
+#include "heap/block.h"
+
+#include "heap/item_table.h"
+
+struct span *block_create(char *start, size_t class_id, enum block_kind kind, struct manager *owner)
+{
+    struct span_table *table = range_of(start)->table;
+    struct span *block = &table->spans[unit_number(start)];
+    size_t capacity = size_classes[class_id].capacity;
+    size_t words = divide_up(capacity, 64);
+
+    block->start = start;
+    block->class_id = class_id;
+    block->kind = kind;
+    block->used = 0;
+    atomic_store_explicit(&block->owner, owner, memory_order_relaxed);
+    atomic_store_explicit(&block->holes, 0, memory_order_relaxed);
+    block->free_bits = words == 1 ? &block->only_word : table->bitmaps[unit_number(start)];
+    block->words_with_free = bit_run(0, words);
+    for (size_t word = 0; word < words; word++)
+        block->free_bits[word] = bit_run(0, min_size(capacity - word * 64, 64));
+
+    span_enter(block);
+    item_table_add(block);
+    return block;
+}
+
+struct run block_destroy(struct span *block)
+{
+    item_table_remove(block);
+    span_leave(block);
+    return span_run(block);
+}
+
+void block_take(struct span *block, void **items, size_t count)
+{
+    size_t size = class_size(block->class_id);
+    block->used += count;
+    for (void **next = items + count; next > items;) {
+        size_t word = lowest_bit(block->words_with_free);
+        char *first = block->start + word * 64 * size;
+        uint64_t bits = block->free_bits[word];
+        do {
+            *--next = first + lowest_bit(bits) * size;
+            bits &= bits - 1;
+        } while (bits && next > items);
+        block->free_bits[word] = bits;
+        block->words_with_free &= ~((uint32_t)(bits == 0) << word);
+    }
+}

@@ -1,0 +1,261 @@
+#include "heap/cache.h"
+
+#include <string.h>
+
+#include "heap/meta.h"
+
+#define BASE_BIN_BYTES (16 * KIB)
+#define LARGEST_BIN_BYTES (4 * MIB)
+#define BORROWED_BYTES (16 * KIB)
+#define GROWTH_BETWEEN_SHEDS (MIB / PAGE_BYTES)
+
+enum {
+    FEWEST_SLOTS = CACHE_LINE / sizeof(void *),
+    MOST_BASE_ITEMS = 128,
+    MOST_ITEMS = 4096,
+    /* So many items of any size end on a cache line, so two borrowers seldom share one. */
+    LINE_GROUP = CACHE_LINE / MIN_ALIGNMENT,
+    /* A bin that opened at once would keep reusing a neighbour of another thread's data. */
+    FREES_BEFORE_OPENING = 4,
+};
+
+struct bin closed_bins[CLASS_COUNT];
+_Thread_local struct bin *thread_bins = closed_bins;
+
+static size_t base_capacity(size_t class_id)
+{
+    return clamp_size(BASE_BIN_BYTES * size_classes[class_id].reciprocal >> 32, 2, MOST_BASE_ITEMS);
+}
+
+static size_t largest_capacity(size_t class_id)
+{
+    return min_size(LARGEST_BIN_BYTES * size_classes[class_id].reciprocal >> 32, MOST_ITEMS);
+}
+
+static size_t bytes_beyond_base(size_t class_id, size_t capacity)
+{
+    return excess(capacity, base_capacity(class_id)) * class_size(class_id);
+}
+
+static bool move_to_larger_array(struct cache *cache, size_t class_id, size_t capacity)
+{
+    struct bin *bin = &cache->bins[class_id];
+    size_t slots = power_of_two_above(max_size(capacity, FEWEST_SLOTS));
+    void **array = meta_borrow(slots * sizeof *array);
+    if (!array)
+        return false;
+    size_t count = bin_count(bin);
+    if (bin->bottom) {
+        memcpy(array, bin->bottom, count * sizeof *array);
+        meta_return(bin->bottom, cache->history[class_id].slots * sizeof *array);
+    }
+    cache->history[class_id].slots = slots;
+    bin->limit = array + bin_capacity(bin);
+    bin->bottom = array;
+    bin_set_top(bin, array + count);
+    return true;
+}
+
+/* Under the manager's lock. The bin's items fit. It stays as it is if it may not grow. */
+static void set_capacity(struct cache *cache, size_t class_id, size_t capacity)
+{
+    struct bin *bin = &cache->bins[class_id];
+    struct allowance *allowance = &cache->manager.allowance;
+    size_t charged = bytes_beyond_base(class_id, bin_capacity(bin));
+    size_t due = bytes_beyond_base(class_id, capacity);
+    if (due > charged && !allowance_take(allowance, due - charged))
+        return;
+    if (capacity > cache->history[class_id].slots &&
+        !move_to_larger_array(cache, class_id, capacity)) {
+        allowance_return(allowance, excess(due, charged));
+        return;
+    }
+    allowance_return(allowance, excess(charged, due));
+    if (bin->bottom)
+        bin->limit = bin->bottom + capacity;
+}
+
+static void resize(struct cache *cache, size_t class_id, size_t capacity)
+{
+    lock_acquire(&cache->manager.lock);
+    set_capacity(cache, class_id, capacity);
+    lock_release(&cache->manager.lock);
+}
+
+static size_t next_step_to_base(const struct bin *bin, size_t class_id)
+{
+    return min_size(max_size(2 * bin_capacity(bin), FEWEST_SLOTS), base_capacity(class_id));
+}
+
+static void grow_for_refill(struct cache *cache, size_t class_id)
+{
+    size_t capacity = bin_capacity(&cache->bins[class_id]);
+    size_t flushed = cache->history[class_id].flushed;
+    cache->history[class_id].flushed = 0;
+    if (capacity < base_capacity(class_id))
+        resize(cache, class_id, next_step_to_base(&cache->bins[class_id], class_id));
+    else if (flushed > 0 && flushed <= largest_capacity(class_id) &&
+             capacity < largest_capacity(class_id))
+        resize(cache, class_id, min_size(2 * capacity, largest_capacity(class_id)));
+}
+
+void cache_attend(struct cache *cache)
+{
+    struct manager *manager = &cache->manager;
+    if (unlikely(manager_attendance(manager) != MANAGER_ATTENDED)) {
+        lock_acquire(&manager->lock);
+        manager_set_attendance(manager, MANAGER_ATTENDED);
+        lock_release(&manager->lock);
+    }
+    if (!mailbox_seems_empty(&manager->inbox))
+        parcels_collect(manager);
+}
+
+static size_t refill_from(struct manager *manager, struct bin *bin, size_t class_id, size_t most)
+{
+    lock_acquire(&manager->lock);
+    size_t count = manager_take(manager, class_id, bin->bottom, most);
+    bin_set_top(bin, bin->bottom + count);
+    lock_release(&manager->lock);
+    return count;
+}
+
+static void refill(struct cache *cache, size_t class_id)
+{
+    struct bin *bin = &cache->bins[class_id];
+    struct bin_history *history = &cache->history[class_id];
+    size_t size = class_size(class_id);
+    size_t most = min_size(divide_up(bin_capacity(bin), 2), MOST_BASE_ITEMS);
+    if (cache->never_borrows || history->borrowed * size >= BORROWED_BYTES) {
+        refill_from(&cache->manager, bin, class_id, most);
+        return;
+    }
+    size_t fewest = size <= MINI_MAX && size % CACHE_LINE != 0 ? LINE_GROUP : 1;
+    most = min_size(align_up(max_size(history->borrowed, 1), fewest), most);
+    history->borrowed += refill_from(shared_manager(class_id), bin, class_id, most);
+}
+
+void *cache_allocate(struct cache *cache, size_t class_id)
+{
+    struct bin *bin = &cache->bins[class_id];
+    if (bin_count(bin) == 0) {
+        cache_attend(cache);
+        grow_for_refill(cache, class_id);
+        if (bin_capacity(bin) > 0)
+            refill(cache, class_id);
+    }
+    return bin_count(bin) > 0 ? bin_pop(bin, bin_top(bin)) : NULL;
+}
+
+/* The oldest items go, and the bin is empty meanwhile, so that a fork finds no item twice. */
+static void flush(struct cache *cache, size_t class_id, size_t count)
+{
+    struct bin *bin = &cache->bins[class_id];
+    size_t kept = bin_count(bin) - count;
+    if (count == 0)
+        return;
+    bin_set_top(bin, bin->bottom);
+    for (size_t done = 0; done < count; done += PARCEL_ITEMS)
+        items_release(&cache->manager, &cache->outbox, class_id, bin->bottom + done,
+                      min_size(count - done, PARCEL_ITEMS));
+    memmove(bin->bottom, bin->bottom + count, kept * sizeof *bin->bottom);
+    bin_set_top(bin, bin->bottom + kept);
+}
+
+static void make_room(struct cache *cache, size_t class_id)
+{
+    struct bin *bin = &cache->bins[class_id];
+    struct bin_history *history = &cache->history[class_id];
+    size_t capacity = bin_capacity(bin);
+    if (capacity < base_capacity(class_id)) {
+        resize(cache, class_id, next_step_to_base(bin, class_id));
+        return;
+    }
+    size_t count = divide_up(capacity, 2);
+    /* More frees in a row than any bin could hold: a large one only pins blocks. */
+    bool should_shrink =
+        history->flushed > largest_capacity(class_id) && capacity > base_capacity(class_id);
+    size_t smaller = max_size(capacity / 2, base_capacity(class_id));
+    if (should_shrink)
+        count = capacity - smaller / 2;
+    flush(cache, class_id, count);
+    history->flushed = min_size(history->flushed + count, UINT32_MAX);
+    if (should_shrink)
+        resize(cache, class_id, smaller);
+}
+
+void cache_free(struct cache *cache, size_t class_id, void *item)
+{
+    struct bin *bin = &cache->bins[class_id];
+    struct bin_history *history = &cache->history[class_id];
+    if (bin_capacity(bin) == 0 && history->borrowed < FREES_BEFORE_OPENING)
+        history->borrowed++;
+    else if (bin_top(bin) == bin->limit)
+        make_room(cache, class_id);
+    if (bin_top(bin) == bin->limit)
+        items_return(class_id, &item, 1);
+    else
+        bin_push(bin, bin_top(bin), item);
+}
+
+void cache_flush(struct cache *cache)
+{
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
+        flush(cache, class_id, bin_count(&cache->bins[class_id]));
+}
+
+bool cache_shed_after_growth(struct cache *cache)
+{
+    /* Only this thread's own calls add to the count. */
+    if (cache->manager.stash.growth < GROWTH_BETWEEN_SHEDS)
+        return false;
+    cache->manager.stash.growth = 0;
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
+        size_t count = bin_count(&cache->bins[class_id]);
+        if (count * class_size(class_id) > BASE_BIN_BYTES / 2)
+            flush(cache, class_id, divide_up(count, 2));
+    }
+    return true;
+}
+
+struct cache *cache_create(void)
+{
+    struct cache *cache = meta_allocate(sizeof *cache);
+    for (size_t class_id = 1; cache && class_id < CLASS_COUNT; class_id++)
+        cache->bins[class_id].multiplier = size_classes[class_id].multiplier;
+    return cache;
+}
+
+void cache_vacate(struct cache *cache)
+{
+    struct manager *manager = &cache->manager;
+    cache_flush(cache);
+    lock_acquire(&manager->lock);
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
+        if (bin_capacity(&cache->bins[class_id]) > 0)
+            set_capacity(cache, class_id, 0);
+        cache->history[class_id] = (struct bin_history){.slots = cache->history[class_id].slots};
+    }
+    cache->never_borrows = false;
+    manager_set_attendance(manager, MANAGER_VACANT);
+    lock_release(&manager->lock);
+    parcels_collect(manager);
+}
+
+/* The slots are the owner's plain memory, and racing with it is the point. */
+__attribute__((no_sanitize("thread"))) static void *peek(void *volatile const *slot)
+{
+    return *slot;
+}
+
+bool cache_visit_bin(const struct cache *cache, size_t class_id,
+                     bool (*visit)(void *item, void *context), void *context)
+{
+    const struct bin *bin = &cache->bins[class_id];
+    /* Acquire, pairs with bin_set_top(). */
+    void **top = atomic_load_explicit(&bin->top, memory_order_acquire);
+    for (void **slot = bin->bottom; slot < top; slot++)
+        if (visit(peek(slot), context))
+            return true;
+    return false;
+}

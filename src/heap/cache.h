@@ -1,0 +1,63 @@
+/*
+ * All that one thread has: its bins, and the manager and outbox behind them.
+ *
+ * A bin starts with no room and grows with use to a base size. It grows past that only when the
+ * thread flushed items that it then needed again, and shrinks back when frees pour through it.
+ * While a thread is new to a class, the shared manager fills that bin, so a thread that uses many
+ * sizes a few times each holds no blocks.
+ *
+ * Functions are called by the cache's thread, or for it once it is gone, with no lock held.
+ */
+#ifndef HEAP_CACHE_H
+#define HEAP_CACHE_H
+
+#include "heap/bin.h"
+#include "heap/parcels.h"
+#include "os/lifeline.h"
+
+struct bin_history {
+    uint32_t flushed;  /* items, since the last refill */
+    uint16_t slots;    /* in the bin's array, which may be more than its capacity */
+    uint16_t borrowed; /* items that came from the shared manager, or went past a closed bin */
+};
+
+struct cache {
+    struct bin bins[CLASS_COUNT];
+    struct bin_history history[CLASS_COUNT];
+    bool never_borrows; /* the first thread has nobody to share with */
+
+    /* For threads.c, under its lock. */
+    bool is_occupied, is_abandoned;
+    _Atomic(struct cache *) next;
+    struct cache *next_vacant;
+    struct lifeline lifeline;
+
+    struct outbox outbox;
+    struct manager manager;
+};
+
+/* NULL when out of memory. Caches are never freed; another thread takes over a vacant one. */
+struct cache *cache_create(void);
+void cache_vacate(struct cache *cache);
+
+/* The slow paths of a bin that may be empty, and of one that may be full. */
+void *cache_allocate(struct cache *cache, size_t class_id);
+void cache_free(struct cache *cache, size_t class_id, void *item);
+
+/* Before allocating through the manager: collects its parcels, and shows that it is awake. */
+void cache_attend(struct cache *cache);
+
+/* Frees everything in the bins. */
+void cache_flush(struct cache *cache);
+
+/* If the heap has grown much on this thread's account, gives up part of what lies in its bins. */
+bool cache_shed_after_growth(struct cache *cache);
+
+/*
+ * For any thread, under the cache's manager's lock. The owner may go on pushing and popping: each
+ * item seen was in the bin at some time during the call. Stops when `visit` returns true.
+ */
+bool cache_visit_bin(const struct cache *cache, size_t class_id,
+                     bool (*visit)(void *item, void *context), void *context);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * The record of which pages are free, and which of those are dirty. Under pages_lock.
+ *
+ *   F1  Only mapped pages are free, and only free pages are dirty.
+ *   F2  A free page that is not dirty is clean: it reads as zero and is not resident.
+ *   F3  Every count, set of ranges and index agrees with the ranges' page sets.
+ */
+#ifndef HEAP_FREE_PAGES_H
+#define HEAP_FREE_PAGES_H
+
+#include "heap/zone.h"
+#include "os/lock.h"
+
+struct page_counts {
+    size_t mapped, free, dirty;
+    size_t huge;          /* in ranges that may be huge */
+    _Atomic size_t holes; /* purged pages within blocks; needs no lock */
+};
+
+extern INTERNAL struct lock pages_lock;
+extern INTERNAL struct page_counts page_counts;
+
+enum page_state { PAGES_FREE, PAGES_DIRTY };
+
+/* Pages that are in spans or stashes, and are presumably resident. */
+static inline size_t used_pages(void)
+{
+    return excess(page_counts.mapped - page_counts.free,
+                  atomic_load_explicit(&page_counts.holes, memory_order_relaxed));
+}
+
+void free_pages_add(struct run run, bool are_dirty);
+
+/* Returns how many of them were dirty. */
+size_t free_pages_remove(struct run run);
+
+/* How many pages in `state` follow one another from `start` on in its zone, up to `most`. */
+size_t free_pages_at(const char *start, enum page_state state, size_t most);
+
+/* The lowest run in that state, or NULL. Units are aligned, and within one range. */
+char *free_pages_find(enum page_state state, size_t pages);
+char *free_pages_find_units(enum page_state state, size_t units);
+
+bool free_pages_index_is_sound(struct zone *zone);
+
+#endif

@@ -1,0 +1,72 @@
+#include "heap/heap.h"
+
+#include <errno.h>
+
+#include "heap/mode.h"
+#include "heap/plain.h"
+
+static void *allocate(size_t size, size_t alignment, bool zeroed)
+{
+    return heap_mode ? heap_mode->allocate(size, alignment, zeroed)
+                     : plain_allocate(size, alignment, zeroed);
+}
+
+void *heap_malloc_miss(size_t size)
+{
+    return allocate(size, MIN_ALIGNMENT, false);
+}
+
+void *heap_calloc_miss(size_t count, size_t size)
+{
+    size_t total;
+    return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, MIN_ALIGNMENT,
+                    true);
+}
+
+void *heap_memalign(size_t alignment, size_t size)
+{
+    if (alignment <= MIN_ALIGNMENT)
+        return heap_malloc(size);
+    if (alignment > SIZE_MAX / 2 + 1) {
+        errno = EINVAL;
+        return NULL;
+    }
+    return allocate(size, power_of_two_above(alignment), false);
+}
+
+void heap_free_miss(void *block)
+{
+    if (!block)
+        return;
+    if (heap_mode)
+        heap_mode->free(block);
+    else
+        plain_free(block);
+}
+
+void *heap_realloc_miss(void *block, size_t size)
+{
+    if (size == 0) {
+        heap_free(block);
+        return NULL;
+    }
+    return heap_mode ? heap_mode->resize(block, size) : plain_resize(block, size);
+}
+
+void *heap_move_item(void *item, size_t size, size_t old_size)
+{
+    struct bin *bin = bin_at(size <= MEDIUM_MAX ? scaled_class_of(size) : 0);
+    void **top = bin_top(bin);
+    if (unlikely(top == bin->bottom))
+        return plain_resize(item, size);
+    void *moved = memcpy(bin_pop(bin, top), item, min_size(old_size, size));
+    heap_free(item);
+    return moved;
+}
+
+size_t heap_usable_size_miss(const void *block)
+{
+    if (!block)
+        return 0;
+    return heap_mode ? heap_mode->usable_size(block) : plain_usable_size(block);
+}

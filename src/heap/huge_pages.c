@@ -1,0 +1,74 @@
+#include "heap/huge_pages.h"
+
+#include "heap/free_pages.h"
+#include "heap/options.h"
+#include "os/memory.h"
+#include "os/process.h"
+
+/* In a smaller heap, the unused part of one huge page would be much of the whole. */
+#define SMALLEST_HUGE_HEAP (4 * MIB)
+
+static struct run advised[16];
+static size_t newest;
+static const char *frontier;
+
+bool huge_pages_are_allowed(bool is_dense)
+{
+    if (options.huge_pages == HUGE_PAGES_NEVER)
+        return false;
+    /* With bigger pages, a huge page is far bigger than a range. */
+    return (is_dense || options.huge_pages == HUGE_PAGES_ALWAYS) && os_page_size() == PAGE_BYTES;
+}
+
+bool huge_pages_are_wanted(bool is_dense)
+{
+    return huge_pages_are_allowed(is_dense && used_pages() >= SMALLEST_HUGE_HEAP / PAGE_BYTES);
+}
+
+static void withdraw(struct run *stretch)
+{
+    if (stretch->pages > 0)
+        os_use_huge_pages(stretch->start, run_bytes(*stretch), false);
+    *stretch = (struct run){0};
+}
+
+static void remember(struct run run)
+{
+    if (advised[newest].pages > 0 && run_end(advised[newest]) == run.start) {
+        advised[newest].pages += run.pages;
+        return;
+    }
+    newest = (newest + 1) % COUNT_OF(advised);
+    withdraw(&advised[newest]);
+    advised[newest] = run;
+}
+
+bool huge_pages_advise(struct run run)
+{
+    if (!os_use_huge_pages(run.start, run_bytes(run), true))
+        return false;
+    remember(run);
+    frontier = run_end(run) - RANGE_BYTES;
+    for (char *at = run.start; at < run_end(run); at += RANGE_BYTES)
+        range_of(at)->may_be_huge = true;
+    page_counts.huge += run.pages;
+    return true;
+}
+
+bool huge_pages_withdraw(const char *address)
+{
+    struct range *range = range_of(address);
+    if (!range->may_be_huge)
+        return false;
+    range->may_be_huge = false;
+    page_counts.huge -= PAGES_PER_RANGE;
+    for (size_t i = 0; i < COUNT_OF(advised); i++)
+        if ((uintptr_t)address - (uintptr_t)advised[i].start < run_bytes(advised[i]))
+            withdraw(&advised[i]);
+    return true;
+}
+
+const char *huge_pages_frontier(void)
+{
+    return frontier;
+}

@@ -1,0 +1,28 @@
+/*
+ * Which ranges get huge pages.
+ *
+ * The advice matters only until a range's first fault, yet it splits the heap's mapping, and lets
+ * khugepaged refill what we purge. So it stands on a few recent stretches only, and is withdrawn
+ * before any purge there; huge pages that were faulted in stay.
+ */
+#ifndef HEAP_HUGE_PAGES_H
+#define HEAP_HUGE_PAGES_H
+
+#include "heap/geometry.h"
+
+/* Whether new memory may be huge, given that it will be dense or not. */
+bool huge_pages_are_allowed(bool is_dense);
+
+/* Under pages_lock: the same for the page heap, which has to be big enough too. */
+bool huge_pages_are_wanted(bool is_dense);
+
+/* Under pages_lock, for whole clean ranges. Touching one byte then makes a range resident. */
+bool huge_pages_advise(struct run run);
+
+/* Under pages_lock, before purging any part of a range. True if it may hold a huge page. */
+bool huge_pages_withdraw(const char *address);
+
+/* Under pages_lock: the range that was made huge last, whose free pages are next in line. */
+const char *huge_pages_frontier(void);
+
+#endif

@@ -1,0 +1,68 @@
+/*
+ * Lets free() find a pointer's bin, and prove that it is the start of an item, with one load and
+ * one multiplication.
+ *
+ * A class's multiplier m makes size * m = 2^64 + e, with e a little over 2^16. Modulo 2^64, item k
+ * of a block at b then has (b + k * size) * m = b * m + k * e, while a pointer between items, or
+ * an item's distance of 8 GiB or more away, is far from those values. The entry for the block's
+ * units is -(b * m + capacity * e), raised by less than e so that its low 16 bits are the bin's
+ * offset. So pointer * m + entry is a small negative number exactly for the block's items, as long
+ * as pointers are within 2^47 of one another.
+ *
+ * The table is direct-mapped and is only a cache: an entry that is zero, or is another block's,
+ * fails the test, and the slow path asks span.h.
+ *
+ * The product pointer * m is also the item's mark. free() writes it into the item and malloc()
+ * clears it, so finding it there is cause for the exact search for a double free.
+ */
+#ifndef HEAP_ITEM_TABLE_H
+#define HEAP_ITEM_TABLE_H
+
+#include "heap/span.h"
+
+enum { ITEM_TABLE_SLOTS = 1 << 18 };
+
+extern INTERNAL _Atomic uint64_t item_table[ITEM_TABLE_SLOTS];
+
+static inline _Atomic uint64_t *item_slot(const void *pointer)
+{
+    return &item_table[(uintptr_t)pointer / UNIT_BYTES % ITEM_TABLE_SLOTS];
+}
+
+/* Relaxed: a thread that holds an item was given it after its block's entry was written. */
+static inline uint64_t item_entry(const void *pointer)
+{
+    return atomic_load_explicit(item_slot(pointer), memory_order_relaxed);
+}
+
+static inline size_t entry_scaled_class(uint64_t entry)
+{
+    return (uint16_t)entry;
+}
+
+static inline uint64_t item_mark(const void *pointer, uint64_t multiplier)
+{
+    return (uintptr_t)pointer * multiplier;
+}
+
+static inline bool entry_accepts(uint64_t entry, uint64_t mark)
+{
+    return entry + mark >= -((uint64_t)1 << 30);
+}
+
+/* The second word: a use after free most often writes the first. */
+typedef uint64_t __attribute__((may_alias)) mark_word;
+
+static inline mark_word *mark_place(void *item)
+{
+    return (mark_word *)item + 1;
+}
+
+/* What the table holds for a block, if it holds anything. */
+uint64_t item_table_entry_for(const struct span *block);
+
+/* Under the block's owner's lock. */
+void item_table_add(const struct span *block);
+void item_table_remove(const struct span *block);
+
+#endif

@@ -1,0 +1,174 @@
+#include "heap/large.h"
+
+#include <string.h>
+
+#include "heap/huge_pages.h"
+#include "heap/mappings.h"
+
+/* A buffer that outgrows its place at this size gets a mapping, and is never copied again. */
+#define SMALLEST_GROWING_MAPPING (4 * MIB)
+
+/* From here on, the last huge page of a growing mapping is a small part of it. */
+#define SMALLEST_HUGE_MAPPING (8 * MIB)
+
+static size_t span_pages_for(size_t size)
+{
+    return max_size(pages_for(size), PAGES_PER_UNIT);
+}
+
+static struct page_grant make_span(struct manager *manager, struct page_request request)
+{
+    size_t pages;
+    lock_acquire(&manager->lock);
+    struct page_grant grant = manager_take_pages(manager, request, &pages);
+    if (grant.start) {
+        struct span *span = span_slot(grant.start);
+        span->start = grant.start;
+        span->large_pages = pages;
+        span->class_id = 0;
+        span->kind = KIND_MALLOC;
+        span_enter(span);
+        manager->large_spans++;
+        manager->large_bytes += pages * PAGE_BYTES;
+    }
+    lock_release(&manager->lock);
+    return grant;
+}
+
+static void note_mapped(struct manager *manager, ptrdiff_t bytes)
+{
+    lock_acquire(&manager->lock);
+    if (bytes > 0)
+        stash_empty(&manager->stash);
+    pages_note_outside(bytes);
+    lock_release(&manager->lock);
+}
+
+static bool mapping_should_be_huge(size_t size, bool is_dense)
+{
+    return size >= SMALLEST_HUGE_MAPPING && huge_pages_are_allowed(is_dense);
+}
+
+static char *make_mapping(struct manager *manager, size_t size, size_t alignment, bool is_dense)
+{
+    bool is_huge = mapping_should_be_huge(size, is_dense);
+    struct mapping mapping = mapping_create(size, alignment, KIND_MALLOC, is_huge);
+    if (!mapping.start && is_huge)
+        mapping = mapping_create(size, alignment, KIND_MALLOC, false);
+    if (mapping.start)
+        note_mapped(manager, (ptrdiff_t)mapping.bytes);
+    return mapping.start;
+}
+
+void *large_allocate(struct manager *manager, size_t size, size_t alignment, bool zeroed)
+{
+    if (size > SPAN_MAX || alignment > RANGE_BYTES)
+        return make_mapping(manager, size, alignment, false);
+    struct page_request request = {
+        .pages = span_pages_for(size),
+        .alignment = max_size(alignment, PAGE_BYTES),
+    };
+    struct page_grant grant = make_span(manager, request);
+    if (grant.start && zeroed && !grant.is_zero)
+        memset(grant.start, 0, size);
+    return grant.start;
+}
+
+void large_free(struct manager *manager, struct large large)
+{
+    if (!large.span) {
+        size_t bytes = mapping_destroy(large.start);
+        if (bytes == 0)
+            misuse_stop(CALL_FREE, large.start, MISUSE_FREED);
+        note_mapped(manager, -(ptrdiff_t)bytes);
+        return;
+    }
+    lock_acquire(&manager->lock);
+    span_leave(large.span);
+    manager->large_spans--;
+    manager->large_bytes -= large.bytes;
+    stash_give(&manager->stash, (struct run){large.start, large.bytes / PAGE_BYTES});
+    lock_release(&manager->lock);
+}
+
+static bool resize_span_in_place(struct manager *manager, struct span *span, size_t pages)
+{
+    struct run run = span_run(span);
+    bool is_done = true;
+    lock_acquire(&manager->lock);
+    if (pages < run.pages) {
+        span->large_pages = pages;
+        pages_give(&(struct run){run.start + pages * PAGE_BYTES, run.pages - pages}, 1);
+    } else {
+        is_done = stash_extend(&manager->stash, run, pages - run.pages);
+    }
+    if (is_done) {
+        span->large_pages = pages;
+        manager->large_bytes += (pages - run.pages) * PAGE_BYTES;
+    }
+    lock_release(&manager->lock);
+    return is_done;
+}
+
+/* Room for the next few steps, so that growing by a little at a time is not quadratic. */
+static size_t with_headroom(size_t old_bytes, size_t size)
+{
+    return max_size(size, min_size(old_bytes + old_bytes / 8, SPAN_MAX));
+}
+
+static char *new_place_for_growth(struct manager *manager, size_t size)
+{
+    struct page_request request = {
+        .pages = span_pages_for(size),
+        .alignment = PAGE_BYTES,
+        .only_if_dirty = size >= SMALLEST_GROWING_MAPPING,
+    };
+    char *start = size <= SPAN_MAX ? make_span(manager, request).start : NULL;
+    if (!start && request.only_if_dirty)
+        start = make_mapping(manager, size, PAGE_BYTES, true);
+    return start;
+}
+
+static void *move(struct manager *manager, struct large old, char *start, size_t size)
+{
+    if (start) {
+        memcpy(start, old.start, min_size(old.bytes, size));
+        large_free(manager, old);
+    }
+    return start;
+}
+
+static void *resize_span(struct manager *manager, struct large old, size_t size)
+{
+    if (size <= old.bytes && size >= old.bytes - old.bytes / 4)
+        return old.start;
+    if (size <= SPAN_MAX && resize_span_in_place(manager, old.span, span_pages_for(size)))
+        return old.start;
+    return move(manager, old, new_place_for_growth(manager, with_headroom(old.bytes, size)), size);
+}
+
+static void *resize_mapping(struct manager *manager, struct large old, size_t size)
+{
+    if (size <= old.bytes && old.bytes - size < min_size(RANGE_BYTES, old.bytes / 4))
+        return old.start;
+    /* Small ones go back to the page heap, lest mappings grow many. */
+    if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2) {
+        char *start = large_allocate(manager, size, PAGE_BYTES, false);
+        return start ? move(manager, old, start, size) : old.start;
+    }
+    bool is_growing = size > old.bytes;
+    struct mapping mapping =
+        mapping_resize(old.start, size, is_growing && mapping_should_be_huge(size, true));
+    if (mapping.start) {
+        note_mapped(manager, (ptrdiff_t)(mapping.bytes - old.bytes));
+        return mapping.start;
+    }
+    /* mremap also fails on a mapping that the program has split, with madvise or mlock. */
+    return is_growing ? move(manager, old, large_allocate(manager, size, PAGE_BYTES, false), size)
+                      : old.start;
+}
+
+void *large_resize(struct manager *manager, struct large old, size_t size)
+{
+    return old.span ? resize_span(manager, old, size) : resize_mapping(manager, old, size);
+}

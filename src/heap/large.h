@@ -1,0 +1,25 @@
+/*
+ * The large tier: spans from the page heap up to SPAN_MAX, and mappings of their own beyond.
+ * A large allocation has no owner; the calling thread's manager does the work. No lock is held.
+ */
+#ifndef HEAP_LARGE_H
+#define HEAP_LARGE_H
+
+#include "heap/manager.h"
+
+/* A live large allocation. */
+struct large {
+    char *start;
+    size_t bytes;
+    struct span *span; /* NULL for a mapping */
+};
+
+/* These return NULL when out of memory. Sizes are at most PTRDIFF_MAX. */
+void *large_allocate(struct manager *manager, size_t size, size_t alignment, bool zeroed);
+
+/* `size` is above MEDIUM_MAX. A failure leaves the allocation as it was. */
+void *large_resize(struct manager *manager, struct large old, size_t size);
+
+void large_free(struct manager *manager, struct large large);
+
+#endif

@@ -1,0 +1,37 @@
+/*
+ * The largest allocations, each a mapping of its own, which mremap resizes without a copy.
+ *
+ * mremap may put one anywhere, and cannot be undone if a table for that address is then not to be
+ * had. So they are kept in one sorted array; there are few, each being megabytes.
+ *
+ *   D1  The array is sorted by address, and its mappings do not overlap.
+ */
+#ifndef HEAP_MAPPINGS_H
+#define HEAP_MAPPINGS_H
+
+#include "heap/span.h"
+#include "os/lock.h"
+
+struct mapping {
+    char *start; /* NULL for none */
+    size_t bytes;
+    enum block_kind kind;
+    bool is_huge;
+};
+
+extern INTERNAL struct lock mappings_lock;
+
+/* Zeroed. Both return a mapping with no start when out of memory, and change nothing then. */
+struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge);
+struct mapping mapping_resize(char *start, size_t size, bool is_huge);
+
+/* Returns its length; 0 if no mapping starts there. */
+size_t mapping_destroy(char *start);
+
+/* The mapping that contains `address`, which may be any value. */
+struct mapping mapping_find(const void *address);
+
+/* While the heap is frozen. */
+const struct mapping *mappings_list(size_t *count);
+
+#endif

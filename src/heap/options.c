@@ -1,0 +1,162 @@
+#include "heap/options.h"
+
+#include <string.h>
+
+#include "os/text.h"
+
+#define PREFIX "SCALEMM_"
+
+struct options options;
+
+enum option_id { DEEPBIND, HUGE_PAGES, MODE, REPORT, STATS, OPTION_COUNT };
+
+/*
+ * Each value is a list of synonyms, and a value's position is its meaning. The tables hold arrays
+ * rather than pointers, which every process would have to relocate.
+ */
+#define OFF "off|0|false|no"
+#define ON "on|1|true|yes"
+
+static const struct {
+    char name[12];
+    char values[3][24];
+} known[OPTION_COUNT] = {
+    [DEEPBIND] = {"DEEPBIND", {OFF, ON}},
+    [HUGE_PAGES] = {"HUGE_PAGES", {"auto", "never|" OFF, "always|" ON}},
+    [MODE] = {"MODE", {"plain"}},
+    [REPORT] = {"REPORT", {""}},
+    [STATS] = {"STATS", {OFF, ON}},
+};
+
+/* ctype.h needs the locale, which may not be set up yet. */
+static bool is_space(char character)
+{
+    return character == ' ' || (character >= '\t' && character <= '\r');
+}
+
+static int to_lower(char character)
+{
+    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+}
+
+static bool same_letters(const char *a, const char *b, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (to_lower(a[i]) != to_lower(b[i]))
+            return false;
+    return true;
+}
+
+static struct phrase without_spaces(struct phrase phrase)
+{
+    while (phrase.length > 0 && is_space(phrase.start[phrase.length - 1]))
+        phrase.length--;
+    while (phrase.length > 0 && is_space(phrase.start[0]))
+        phrase = (struct phrase){phrase.start + 1, phrase.length - 1};
+    return phrase;
+}
+
+/* Docker's environment files, unlike a shell, pass quotes on. */
+static struct phrase without_quotes(struct phrase phrase)
+{
+    bool is_quoted = phrase.length >= 2 && strchr("\"'", phrase.start[0]) &&
+                     phrase.start[phrase.length - 1] == phrase.start[0];
+    return is_quoted ? (struct phrase){phrase.start + 1, phrase.length - 2} : phrase;
+}
+
+static bool is_one_of(struct phrase phrase, const char *synonyms)
+{
+    while (*synonyms) {
+        size_t length = strcspn(synonyms, "|");
+        if (length == phrase.length && same_letters(phrase.start, synonyms, length))
+            return true;
+        synonyms += length + (synonyms[length] == '|');
+    }
+    return false;
+}
+
+static void complain_of_name(struct phrase name)
+{
+    struct text text;
+    text_begin_message(&text);
+    text_put(&text, "ignoring unknown option ");
+    text_put_quoted(&text, name.start, name.length);
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
+        text_put(&text, id == 0 ? "; the options are " PREFIX : ", " PREFIX);
+        text_put(&text, known[id].name);
+    }
+    text_end_message(&text);
+}
+
+static void complain_of_value(enum option_id id, struct phrase value)
+{
+    struct text text;
+    text_begin_message(&text);
+    text_put(&text, "ignoring " PREFIX);
+    text_put(&text, known[id].name);
+    text_put(&text, "=");
+    text_put_quoted(&text, value.start, value.length);
+    for (size_t i = 0; i < COUNT_OF(known[id].values) && *known[id].values[i]; i++) {
+        text_put(&text, i == 0 ? "; it takes " : ", ");
+        text_put(&text, known[id].values[i]);
+    }
+    text_end_message(&text);
+}
+
+/* The position of `value` among the option's values; the default's if it is none of them. */
+static unsigned choose(enum option_id id, struct phrase value)
+{
+    for (unsigned i = 0; i < COUNT_OF(known[id].values); i++)
+        if (is_one_of(value, known[id].values[i]))
+            return i;
+    if (value.length > 0)
+        complain_of_value(id, value);
+    return 0;
+}
+
+static enum option_id identify(struct phrase name)
+{
+    struct phrase suffix = {name.start + strlen(PREFIX), name.length - strlen(PREFIX)};
+    enum option_id id = 0;
+    while (id < OPTION_COUNT && !is_one_of(suffix, known[id].name))
+        id++;
+    return id;
+}
+
+static void apply(struct options *parsed, const char *variable)
+{
+    size_t name_length = strcspn(variable, "=");
+    const char *rest = variable + name_length + (variable[name_length] == '=');
+    struct phrase name = without_spaces((struct phrase){variable, name_length});
+    struct phrase value = without_quotes(without_spaces((struct phrase){rest, strlen(rest)}));
+    enum option_id id = identify(name);
+    switch (id) {
+    case DEEPBIND:
+        parsed->deepbind = choose(id, value);
+        break;
+    case HUGE_PAGES:
+        parsed->huge_pages = choose(id, value);
+        break;
+    case MODE:
+        parsed->mode = choose(id, value);
+        break;
+    case REPORT:
+        parsed->report_path = value;
+        break;
+    case STATS:
+        parsed->stats = choose(id, value);
+        break;
+    case OPTION_COUNT:
+        complain_of_name(name);
+        break;
+    }
+}
+
+struct options options_parse(char *const *environment)
+{
+    struct options parsed = {0};
+    for (; *environment; environment++)
+        if (same_letters(*environment, PREFIX, strlen(PREFIX)))
+            apply(&parsed, *environment);
+    return parsed;
+}

@@ -1,0 +1,30 @@
+/* The SCALEMM_* environment variables. Read once, before the first block is served. */
+#ifndef HEAP_OPTIONS_H
+#define HEAP_OPTIONS_H
+
+#include "os/compiler.h"
+
+enum mode_option { MODE_PLAIN };
+enum huge_pages_option { HUGE_PAGES_AUTO, HUGE_PAGES_NEVER, HUGE_PAGES_ALWAYS };
+
+/* Part of an environment string, so not terminated. */
+struct phrase {
+    const char *start;
+    size_t length;
+};
+
+/* Zero is each option's default. */
+struct options {
+    enum mode_option mode;
+    enum huge_pages_option huge_pages;
+    bool stats;
+    bool deepbind;
+    struct phrase report_path;
+};
+
+extern INTERNAL struct options options;
+
+/* Skips each bad value or unknown name, with one line about it on stderr. */
+struct options options_parse(char *const *environment);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * The page heap: hands out runs of pages, dirty ones before clean ones, lowest address first.
+ * Free neighbours are one run by nature, since the record is a bitmap.
+ *
+ * The caller holds a manager's lock; see purge.h.
+ */
+#ifndef HEAP_PAGES_H
+#define HEAP_PAGES_H
+
+#include "heap/geometry.h"
+
+struct page_request {
+    size_t pages;
+    size_t alignment;   /* in bytes, from PAGE_BYTES to RANGE_BYTES */
+    bool is_for_block;  /* whole units within one range */
+    bool is_dense;      /* nearly every page will be touched */
+    bool only_if_dirty; /* fail rather than make more memory resident */
+};
+
+struct page_grant {
+    char *start; /* NULL on failure */
+    bool is_zero;
+    uint32_t growth; /* pages that become resident with it */
+};
+
+struct page_grant pages_take(struct page_request request);
+
+/* Takes up to `most` runs of one dirty unit, all under one lock, and returns how many. */
+size_t pages_take_dirty_units(struct run *runs, size_t most);
+
+/* Takes the `more` pages that follow `run`, if they are free. */
+bool pages_extend(struct run run, size_t more);
+
+void pages_give(const struct run *runs, size_t count);
+
+/* Tells the page heap of memory that was mapped or unmapped outside it. */
+void pages_note_outside(ptrdiff_t bytes);
+
+/* Purges all free pages, and returns how many bytes that was. */
+size_t pages_trim(bool also_unmap);
+
+#endif

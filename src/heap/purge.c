@@ -1,0 +1,151 @@
+#include "heap/purge.h"
+
+#include "heap/address_space.h"
+#include "heap/free_pages.h"
+#include "heap/huge_pages.h"
+#include "heap/span.h"
+#include "os/memory.h"
+#include "os/process.h"
+
+#define SMALLEST_RESERVE (32 * MIB / PAGE_BYTES)
+#define SMALLEST_SLACK (2 * MIB / PAGE_BYTES)
+
+/* Shorter stretches stay mapped, which bounds the number of mappings. */
+enum { FEWEST_RANGES_UNMAPPED = 16 };
+
+static struct {
+    size_t stuck;   /* dirty pages that the last purge could not give back, such as locked ones */
+    size_t outside; /* pages of direct mappings */
+    size_t ceiling; /* resident pages up to which growth purges nothing */
+} state;
+
+static bool discard(struct run run, bool may_be_huge)
+{
+    if (may_be_huge && run.pages < PAGES_PER_RANGE)
+        os_split_huge_page(run.start);
+    return os_discard(run.start, run_bytes(run));
+}
+
+bool purge_held(struct run run)
+{
+    lock_acquire(&pages_lock);
+    bool may_be_huge = huge_pages_withdraw(run.start);
+    lock_release(&pages_lock);
+    return discard(run, may_be_huge);
+}
+
+static void discard_table(struct span_table *table)
+{
+    uintptr_t start = align_up((uintptr_t)table, os_page_size());
+    uintptr_t end = align_down((uintptr_t)(table + 1), os_page_size());
+    if (start < end)
+        os_discard((void *)start, end - start);
+}
+
+static size_t purge_run(struct run run)
+{
+    size_t dirty = free_pages_remove(run);
+    bool may_be_huge = huge_pages_withdraw(run.start);
+    lock_release(&pages_lock);
+    bool is_clean = discard(run, may_be_huge);
+    if (run.pages == PAGES_PER_RANGE)
+        discard_table(range_of(run.start)->table);
+    lock_acquire(&pages_lock);
+    free_pages_add(run, !is_clean);
+    return is_clean ? dirty : 0;
+}
+
+/* Each call takes in the clean pages around the dirty ones, so the kernel can free page tables. */
+static size_t purge_range(struct zone *zone, size_t number)
+{
+    const struct range *range = &zone->ranges[number];
+    size_t grain = os_page_size() / PAGE_BYTES;
+    size_t purged = 0;
+    for (size_t page = 0; (page = bitset_next(&range->dirty, page, true)) < PAGES_PER_RANGE;) {
+        size_t first = align_up(bitset_previous(&range->free, page, false), grain);
+        page = bitset_next(&range->free, page, false);
+        size_t end = align_down(page, grain);
+        if (first < end)
+            purged += purge_run(
+                (struct run){range_start(zone, number) + first * PAGE_BYTES, end - first});
+    }
+    address_space_shrink_around(zone, number, FEWEST_RANGES_UNMAPPED);
+    return purged;
+}
+
+/* From the top, since allocation takes from the bottom. */
+static size_t purge_ranges(size_t wanted, bool only_whole, const char *spared)
+{
+    size_t purged = 0;
+    for (struct zone *zone = zones.last; zone && purged < wanted; zone = zone->previous) {
+        struct bitset chosen = zone->with_dirty;
+        for (size_t i = 0; only_whole && i < BITSET_WORDS; i++)
+            chosen.words[i] &= zone->all_free.words[i];
+        if (spared && zone_of(spared) == zone)
+            bitset_put(&chosen, range_number(spared), false);
+        size_t end = RANGES_PER_ZONE;
+        while (purged < wanted && (end = bitset_previous(&chosen, end, true)) > 0)
+            purged += purge_range(zone, --end);
+    }
+    return purged;
+}
+
+/* Whole ranges first: they take one call each, and break up no huge page. */
+static size_t purge(size_t wanted, const char *spared)
+{
+    size_t purged = purge_ranges(wanted, true, NULL);
+    if (purged < wanted)
+        purged += purge_ranges(wanted - purged, false, spared);
+    if (purged < wanted)
+        state.stuck = page_counts.dirty;
+    return purged;
+}
+
+static size_t purgeable_pages(void)
+{
+    state.stuck = min_size(state.stuck, page_counts.dirty);
+    return page_counts.dirty - state.stuck;
+}
+
+void purge_beyond_reserve(void)
+{
+    size_t reserve = max_size(SMALLEST_RESERVE, used_pages() / 2);
+    size_t surplus = excess(purgeable_pages(), reserve);
+    if (surplus > 0)
+        purge(surplus, NULL);
+}
+
+static size_t resident_pages(void)
+{
+    return used_pages() + page_counts.dirty + state.outside;
+}
+
+void purge_for_growth(size_t pages)
+{
+    size_t slack = max_size(SMALLEST_SLACK, used_pages() / 64);
+    size_t over = min_size(excess(resident_pages(), state.ceiling), pages);
+    size_t wanted = min_size(over, excess(purgeable_pages(), slack));
+    /* Each trade lifts the ceiling a little, so a heap that needs the room soon stops trading. */
+    if (wanted > 0)
+        state.ceiling += purge(wanted, huge_pages_frontier()) / 4;
+    state.ceiling = max_size(state.ceiling, resident_pages());
+}
+
+void purge_note_outside(ptrdiff_t pages)
+{
+    state.outside += pages;
+    if (pages > 0)
+        purge_for_growth(pages);
+}
+
+size_t purge_all(void)
+{
+    return purge(SIZE_MAX, NULL);
+}
+
+void purge_addresses(void)
+{
+    for (struct zone *zone = zones.first; zone; zone = zone->next)
+        for (size_t number = 0; number < RANGES_PER_ZONE; number++)
+            address_space_shrink_around(zone, number, 1);
+}

@@ -1,0 +1,31 @@
+/*
+ * Gives dirty pages back to the system, at the time of the call that makes them too many.
+ *
+ * The caller holds pages_lock, and a manager's lock too. pages_lock is dropped around system
+ * calls, with the pages in question out of the free set; the manager's lock keeps a fork or a
+ * check from seeing that.
+ */
+#ifndef HEAP_PURGE_H
+#define HEAP_PURGE_H
+
+#include "heap/geometry.h"
+
+/* After pages were freed: keeps a reserve of 32 MiB or half the pages in use. */
+void purge_beyond_reserve(void);
+
+/* After memory was taken that was not resident: trades dirty pages for it, to hold the peak. */
+void purge_for_growth(size_t pages);
+
+/* Memory outside the page heap counts towards the peak. */
+void purge_note_outside(ptrdiff_t pages);
+
+/* Purges every dirty page, and returns how many that was. */
+size_t purge_all(void);
+
+/* Unmaps every range that is wholly clean. */
+void purge_addresses(void);
+
+/* Without pages_lock, for pages within one range that the caller holds. True if they are zero. */
+bool purge_held(struct run run);
+
+#endif

@@ -1,0 +1,224 @@
+#include "heap/threads.h"
+
+#include <errno.h>
+
+#include "heap/free_pages.h"
+#include "heap/mappings.h"
+#include "heap/meta.h"
+#include "heap/mode.h"
+#include "heap/options.h"
+#include "os/process.h"
+
+/* More than one, so that dead threads are found faster than they can come. */
+enum { CACHES_PER_LOOK = 4 };
+
+_Thread_local struct cache *thread_cache;
+static _Thread_local bool thread_is_exiting;
+
+static struct {
+    struct lock lock;
+    _Atomic bool has_started;
+    bool has_key;
+    pthread_key_t key;
+    _Atomic(struct cache *) all;
+    struct cache *vacant;
+    struct cache *next_to_look_at;
+    size_t abandoned; /* caches of threads that a fork left behind */
+} registry;
+
+struct cache *threads_first_cache(void)
+{
+    /* Acquire, pairs with add_cache(). */
+    return atomic_load_explicit(&registry.all, memory_order_acquire);
+}
+
+static void list_as_vacant(struct cache *cache)
+{
+    cache->is_occupied = false;
+    cache->next_vacant = registry.vacant;
+    registry.vacant = cache;
+}
+
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    struct cache *cache = thread_cache;
+    thread_bins = closed_bins;
+    thread_cache = NULL;
+    thread_is_exiting = true;
+    cache_vacate(cache);
+    lock_acquire(&registry.lock);
+    lifeline_let_go(&cache->lifeline);
+    list_as_vacant(cache);
+    lock_release(&registry.lock);
+}
+
+void heap_start(void)
+{
+    /* Acquire, pairs with the store below. */
+    if (atomic_load_explicit(&registry.has_started, memory_order_acquire))
+        return;
+    lock_acquire(&registry.lock);
+    if (!atomic_load_explicit(&registry.has_started, memory_order_relaxed)) {
+        options = options_parse(os_trusted_environment());
+        size_classes_start();
+        /* This takes no lock and no memory. Made early, the key is one whose values need none. */
+        registry.has_key = pthread_key_create(&registry.key, on_thread_exit) == 0;
+        atomic_store_explicit(&registry.has_started, true, memory_order_release);
+    }
+    lock_release(&registry.lock);
+}
+
+static void reap_if_dead(struct cache *cache)
+{
+    if (!cache->is_occupied || !(cache->is_abandoned || lifeline_holder_died(&cache->lifeline)))
+        return;
+    registry.abandoned -= cache->is_abandoned;
+    cache->is_abandoned = false;
+    cache_vacate(cache);
+    list_as_vacant(cache);
+}
+
+static void reap_all(void)
+{
+    for (struct cache *cache = threads_first_cache(); cache; cache = threads_next_cache(cache))
+        reap_if_dead(cache);
+}
+
+static void reap_some(void)
+{
+    if (registry.abandoned > 0)
+        reap_all();
+    struct cache *cache = registry.next_to_look_at;
+    for (size_t i = 0; i < CACHES_PER_LOOK && (cache || (cache = threads_first_cache())); i++) {
+        reap_if_dead(cache);
+        cache = threads_next_cache(cache);
+    }
+    registry.next_to_look_at = cache;
+}
+
+void threads_reap_some(void)
+{
+    lock_acquire(&registry.lock);
+    reap_some();
+    lock_release(&registry.lock);
+}
+
+void threads_reap_all(void)
+{
+    lock_acquire(&registry.lock);
+    reap_all();
+    lock_release(&registry.lock);
+}
+
+static struct cache *add_cache(void)
+{
+    struct cache *cache = cache_create();
+    if (!cache)
+        return NULL;
+    cache->never_borrows = !threads_first_cache();
+    atomic_init(&cache->next, threads_first_cache());
+    /* Release, pairs with threads_first_cache(). */
+    atomic_store_explicit(&registry.all, cache, memory_order_release);
+    return cache;
+}
+
+static struct cache *claim_cache(void)
+{
+    lock_acquire(&registry.lock);
+    if (!registry.vacant)
+        reap_some();
+    struct cache *cache = registry.vacant ? registry.vacant : add_cache();
+    if (cache) {
+        registry.vacant = cache->next_vacant;
+        cache->is_occupied = true;
+        lifeline_hold(&cache->lifeline);
+    }
+    lock_release(&registry.lock);
+    return cache;
+}
+
+struct cache *threads_attach(void)
+{
+    heap_start();
+    struct cache *cache = thread_is_exiting ? NULL : claim_cache();
+    if (!cache)
+        return NULL;
+    cache_attend(cache);
+    thread_cache = cache;
+    if (!heap_mode)
+        thread_bins = cache->bins;
+    /* Last, since it calls calloc for a key past the first 32. The lifeline covers a failure. */
+    int saved_errno = errno;
+    if (registry.has_key)
+        pthread_setspecific(registry.key, cache);
+    errno = saved_errno;
+    return cache;
+}
+
+int threads_id_of(const struct cache *cache)
+{
+    lock_acquire(&registry.lock);
+    int id = cache->is_occupied && !cache->is_abandoned ? lifeline_holder(&cache->lifeline) : 0;
+    lock_release(&registry.lock);
+    return id;
+}
+
+void threads_each_manager(void (*visit)(struct manager *manager, void *context), void *context)
+{
+    for (struct cache *cache = threads_first_cache(); cache; cache = threads_next_cache(cache))
+        visit(&cache->manager, context);
+    for (size_t i = 0; i < SHARED_MANAGERS; i++)
+        visit(&shared_managers[i], context);
+}
+
+void threads_collect_parcels(void)
+{
+    for (struct cache *cache = threads_first_cache(); cache; cache = threads_next_cache(cache))
+        if (!mailbox_seems_empty(&cache->manager.inbox))
+            parcels_collect(&cache->manager);
+}
+
+static void lock_manager(struct manager *manager, void *unused)
+{
+    (void)unused;
+    lock_acquire(&manager->lock);
+}
+
+static void unlock_manager(struct manager *manager, void *unused)
+{
+    (void)unused;
+    lock_release(&manager->lock);
+}
+
+void heap_freeze(void)
+{
+    lock_acquire(&registry.lock);
+    threads_each_manager(lock_manager, NULL);
+    lock_acquire(&pages_lock);
+    lock_acquire(&mappings_lock);
+    lock_acquire(&meta_lock);
+    lock_exclusive_begin();
+}
+
+void heap_thaw(void)
+{
+    lock_exclusive_end();
+    lock_release(&meta_lock);
+    lock_release(&mappings_lock);
+    lock_release(&pages_lock);
+    threads_each_manager(unlock_manager, NULL);
+    lock_release(&registry.lock);
+}
+
+/* The caches are vacated only when memory is wanted, since most children exec at once. */
+void threads_forget_others(void)
+{
+    registry.abandoned = 0;
+    for (struct cache *cache = threads_first_cache(); cache; cache = threads_next_cache(cache)) {
+        cache->is_abandoned = cache->is_occupied && cache != thread_cache;
+        registry.abandoned += cache->is_abandoned;
+    }
+    if (thread_cache)
+        lifeline_hold(&thread_cache->lifeline);
+}
