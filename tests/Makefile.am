@@ -7,7 +7,7 @@
 ##     tests_heap_span_LDADD = libcore.la $(CMOCKA_LIBS)
 ##     endif
 ## A script is executable, is named *.test, and goes in TESTS and EXTRA_DIST. Its environment has
-## SCALEMM_LIB (the built shared library), abs_top_srcdir, abs_top_builddir, CC and CXX.
+## LIBSCALEMM (the built shared library), abs_top_srcdir, abs_top_builddir, CC and CXX.
 ## A test also fails if it crashes, exits non-zero, breaks its plan or passes TEST_TIMEOUT seconds.
 ##
 ## What to link:
@@ -27,7 +27,7 @@ LOG_COMPILER = timeout -k 10 $(TEST_TIMEOUT) $(top_srcdir)/tests/run-cmocka
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 TEST_LOG_COMPILER = timeout -k 10 $(TEST_TIMEOUT)
 AM_TESTS_ENVIRONMENT = \
-	export SCALEMM_LIB='$(abs_top_builddir)/.libs/libscalemm.so' \
+	export LIBSCALEMM='$(abs_top_builddir)/.libs/libscalemm.so' \
 	abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
 	CC='$(CC)' CXX='$(CXX)';
 EXTRA_DIST += tests/run-cmocka
