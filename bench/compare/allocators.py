@@ -1,0 +1,104 @@
+"""Finds the allocators on this machine."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import CHECKOUT, CompareError, toolchain
+
+HOW_TO_GET = {
+    "glibc": "only Linux with glibc is supported",
+    "jemalloc": "install libjemalloc2",
+    "tcmalloc": "install libtcmalloc-minimal4",
+    "mimalloc": "install libmimalloc2.0",
+    "mimalloc3": "run: micromamba create -p build/mimalloc3 -c conda-forge 'mimalloc>=3'",
+    "scalemm": "build it with scripts/quickstart, or name it with --scalemm LIB.so",
+}
+_SONAMES = {
+    "glibc": "libc.so.6",
+    "jemalloc": "libjemalloc.so.2",
+    "tcmalloc": "libtcmalloc_minimal.so.4",
+    "mimalloc": "libmimalloc.so.2",
+    "mimalloc3": "libmimalloc.so.3",
+    "scalemm": "libscalemm.so.1",
+}
+_ALWAYS_COMPARED = ("glibc", "jemalloc", "scalemm")
+
+
+@dataclass(frozen=True)
+class Allocator:
+    """`library` is preloaded and must own malloc. That holds for glibc too: a program linked
+    with another allocator, as redis-server is, gets glibc's only if libc is preloaded."""
+
+    name: str
+    library: Path
+
+
+def select(names: Sequence[str] | None, given: Mapping[str, Path], folder: Path) -> list[Allocator]:
+    """Those named, or else all that are present. `given` adds libraries and overrides ours."""
+    known = list({**HOW_TO_GET, **given})
+    for name in names or ():
+        if name not in known:
+            raise CompareError(f"unknown allocator '{name}': choose from {', '.join(known)}")
+    wanted = list(dict.fromkeys([*(names or known), *given]))
+    chosen = []
+    for name in wanted:
+        library = given.get(name) or _find(name)
+        if library is not None:
+            chosen.append(Allocator(name, _preloadable(name, library, folder)))
+        elif names or name in _ALWAYS_COMPARED:
+            raise CompareError(f"{name} not found: {HOW_TO_GET[name]}")
+        else:
+            print(f"leaving out {name}: {HOW_TO_GET[name]}", file=sys.stderr)
+    return chosen
+
+
+def _find(name: str) -> Path | None:
+    soname = _SONAMES[name]
+    for folder in _own_folders(name):
+        if (folder / soname).exists():
+            return folder / soname
+    return _installed(soname)
+
+
+def _own_folders(name: str) -> list[Path]:
+    if name == "scalemm":
+        return [CHECKOUT / "build/.libs", CHECKOUT / ".libs"]
+    if name == "mimalloc3":
+        prefixes = [CHECKOUT / "build/mimalloc3", os.environ.get("CONDA_PREFIX")]
+        return [Path(prefix, "lib") for prefix in prefixes if prefix]
+    return []
+
+
+def _installed(soname: str) -> Path | None:
+    """Asks the loader where it would find the library, as ldd does; none of its code runs."""
+    listing = subprocess.run(
+        [sys.executable], capture_output=True, text=True, stdin=subprocess.DEVNULL,
+        env={**os.environ, "LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": soname}).stdout
+    found = re.search(rf"^\s*{re.escape(soname)} => (/.*) \(0x", listing, re.MULTILINE)
+    return Path(found[1]) if found else None
+
+
+def _preloadable(name: str, library: Path, folder: Path) -> Path:
+    if not library.is_file():
+        raise CompareError(f"{name}: no such library: {library}")
+    library = library.resolve()
+    if name == "mimalloc3" and not _defines_malloc(library):
+        return toolchain.build_library(
+            "mimalloc_forward", folder, "-fno-plt", "-fno-builtin", "-fcf-protection=none",
+            str(library), f"-Wl,-rpath,{library.parent}")
+    if re.search(r"[ :]", str(library)):  # LD_PRELOAD splits at these
+        link = folder / f"lib{name}.so"
+        link.symlink_to(library)
+        return link
+    return library
+
+
+def _defines_malloc(library: Path) -> bool:
+    symbols = subprocess.run(["nm", "--dynamic", "--defined-only", library],
+                             capture_output=True, text=True).stdout
+    return "malloc" in symbols.split()

@@ -1,0 +1,97 @@
+/*
+ * Runs one command and writes what it cost:
+ *
+ *   measure RESULT_FILE WARM_MIB TIMEOUT_SECONDS PRELOAD COMMAND [ARG...]
+ *
+ * A process's peak RSS starts at its parent's RSS, so the parent has to be this small.
+ * It must lead a process group of its own, which it kills if its parent dies.
+ */
+#define _GNU_SOURCE
+#include <err.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ARG_RESULT = 1, ARG_WARM_MIB, ARG_TIMEOUT, ARG_PRELOAD, ARG_COMMAND };
+
+static void kill_group(int signal_number)
+{
+    (void)signal_number;
+    kill(-getpid(), SIGKILL);
+}
+
+/* A virtual machine's host may take free huge pages back, and touching one is then ten times
+ * dearer. Without this, a run's time would depend on what ran before it. */
+static void warm_huge_pages(size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        err(1, "cannot map memory to warm up");
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t offset = 0; offset < bytes; offset += page)
+        ((volatile char *)memory)[offset] = 1;
+    munmap(memory, bytes);
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+/* Not vfork or posix_spawn: the child would inherit the warm-up's peak RSS. */
+static pid_t start(const char *preload, char **command)
+{
+    pid_t child = fork();
+    if (child < 0)
+        err(1, "fork");
+    if (child == 0) {
+        setenv("LD_PRELOAD", preload, 1);
+        execvp(command[0], command);
+        err(127, "cannot run %s", command[0]);
+    }
+    return child;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc <= ARG_COMMAND)
+        errx(2, "usage: measure RESULT_FILE WARM_MIB TIMEOUT_SECONDS PRELOAD COMMAND [ARG...]");
+    signal(SIGTERM, kill_group);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    warm_huge_pages(strtoul(argv[ARG_WARM_MIB], NULL, 10) << 20);
+
+    /* Dying of SIGALRM is how the caller learns of a timeout. */
+    alarm((unsigned)strtoul(argv[ARG_TIMEOUT], NULL, 10));
+    double started = now();
+    pid_t child = start(argv[ARG_PRELOAD], argv + ARG_COMMAND);
+    int status;
+    struct rusage usage;
+    if (wait4(child, &status, 0, &usage) < 0)
+        err(1, "wait4");
+    double wall = now() - started;
+
+    FILE *result = fopen(argv[ARG_RESULT], "w");
+    if (result == NULL)
+        err(1, "%s", argv[ARG_RESULT]);
+    fprintf(result, "%d %.9f %.6f %ld\n", status, wall,
+            seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss);
+    if (fclose(result) != 0)
+        err(1, "%s", argv[ARG_RESULT]);
+    return 0;
+}

@@ -1,0 +1,85 @@
+"""Other programs, to check that tuning for the default suite holds elsewhere."""
+
+import os
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from .. import CompareError
+from ..workload import Job, Setting, Workload, system_first_path
+from . import inputs
+from .inputs import PROGRAMS
+from .programs import compile_templates
+
+_NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def _reading(make_input: Callable[[Path, int], Path], size: int,
+             *command: str | Path) -> Callable[[Setting], Job]:
+    """For a command that takes its input file as its last argument."""
+    return lambda setting: Job([*command, make_input(setting.folder, setting.size(size, 300))])
+
+
+def _git(setting: Setting) -> Job:
+    history = inputs.git_history(setting.folder, setting.size(2500, 20))
+    git = ["git", "--git-dir=repository"]
+    for arguments in (["init", "--bare"], ["fast-import"]):
+        with open(history) as stream:
+            step = subprocess.run([*git, *arguments], stdin=stream, cwd=setting.folder,
+                                  env={"PATH": system_first_path(), **_NO_GIT_CONFIG},
+                                  capture_output=True, text=True)
+        if step.returncode != 0:
+            raise CompareError(f"git {arguments[0]}: {step.stderr.strip()}")
+    return Job([*git, "log", "--patch", "--stat", "--histogram", "main"], _NO_GIT_CONFIG)
+
+
+def _xz(setting: Setting) -> Job:
+    log = inputs.access_log(setting.folder, setting.size(150_000, 3000))
+    # Several blocks, or the second thread would have no work.
+    return Job(["xz", "-T2", "-3", f"--block-size={setting.size(2048, 32)}KiB"], stdin=log)
+
+
+def _sort(setting: Setting) -> Job:
+    # With fewer than 128 Ki lines, sort starts no thread.
+    numbers = setting.folder / "numbers"
+    numbers.write_text("".join(f"{line * 7919 % 1_000_003} {line}\n"
+                               for line in range(setting.size(1_500_000, 140_000))))
+    return Job(["sort", "--parallel=2", "--numeric-sort", numbers])
+
+
+def _java(setting: Setting) -> Job:
+    log = inputs.access_log(setting.folder, setting.size(100_000, 300))
+    return Job(["java", "-XX:-UsePerfData", PROGRAMS / "Archive.java", log])
+
+
+_XPATH = ("concat(count(//order[item/@cents > 10000][contains(review, 'sta')]), ' ',"
+          " sum(//item[@quantity > 1]/@cents), ' ', count(//item[starts-with(@sku, 'sku-1')]))")
+
+WORKLOADS = [
+    Workload("git", "show a history with its patches", _git, {"git": "git"}),
+    Workload("jq", "group and rank JSON orders",
+             _reading(inputs.orders_json, 25_000, "jq", "--slurp", "-f", PROGRAMS / "cities.jq"),
+             {"jq": "jq"}),
+    Workload("gawk", "tally a web log",
+             _reading(inputs.access_log, 200_000, "gawk", "-f", PROGRAMS / "traffic.awk"),
+             {"gawk": "gawk"}),
+    Workload("ruby", "find products bought together, and render a page for each",
+             _reading(inputs.orders_json, 25_000, "ruby", PROGRAMS / "recommend.rb"),
+             {"ruby": "ruby"}),
+    Workload("node", "index JSON orders and compress them on the thread pool",
+             _reading(inputs.orders_json, 40_000, "node", PROGRAMS / "bundle.js"),
+             {"node": "nodejs"}),
+    Workload("tcl", "group a web log into nested dictionaries",
+             _reading(inputs.access_log, 100_000, "tclsh", PROGRAMS / "visitors.tcl"),
+             {"tclsh": "tcl"}),
+    Workload("xmllint", "parse XML orders and query them with XPath",
+             _reading(inputs.orders_xml, 60_000, "xmllint", "--xpath", _XPATH),
+             {"xmllint": "libxml2-utils"}),
+    Workload("clang", "compile template-heavy C++",
+             lambda setting: compile_templates("clang++", setting), {"clang++": "clang"}),
+    Workload("xz", "compress a web log on two threads", _xz, {"xz": "xz-utils"}),
+    Workload("sort", "sort numbers on two threads", _sort, {"sort": "coreutils"}),
+    # Running a source file takes the JDK's compiler.
+    Workload("java", "compile and run a program that groups and compresses a web log",
+             _java, {"java": "default-jdk-headless", "javac": "default-jdk-headless"}),
+]

@@ -1,0 +1,71 @@
+"""What a suite is made of: a Workload prepares a Job, whose runs give Figures."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Something measured in every run of a row. Values are positive, and lower is better."""
+
+    key: str
+    title: str
+    unit: str
+
+
+TIME = Metric("time", "Time", "s")
+CPU_TIME = Metric("cpu_time", "CPU time", "s")
+PEAK_RSS = Metric("peak_rss", "Peak RSS", "MiB")
+
+Figures = Mapping[Metric, float]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One command, run in the same way under every allocator."""
+
+    command: Sequence[str | Path]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    stdin: Path = Path(os.devnull)
+    # For a server: runs beside it, unmeasured, and ends it. Gets a function that tells whether
+    # the server still runs, and returns what is compared in place of the server's output.
+    client: Callable[[Callable[[], bool]], bytes] | None = None
+    # For a program that measures itself: turns its standard output into figures, which add to
+    # or replace the measured ones. Such output varies, so it is not compared.
+    own_figures: Callable[[str], Figures] | None = None
+    # The user's command runs where they are and may end as it likes. Others run in their
+    # scratch folder and must succeed.
+    from_user: bool = False
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a workload is told when it prepares its job."""
+
+    folder: Path  # empty, and removed after the row
+    quick: bool
+
+    def size(self, full: int, quick: int) -> int:
+        return quick if self.quick else full
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One row of the tables."""
+
+    name: str
+    summary: str
+    prepare: Callable[[Setting], Job]
+    needs: Mapping[str, str] = field(default_factory=dict)  # program: its Debian package
+
+    def missing_packages(self) -> list[str]:
+        return sorted({package for program, package in self.needs.items()
+                       if shutil.which(program, path=system_first_path()) is None})
+
+
+def system_first_path() -> str:
+    """PATH for built-in workloads. A version manager's shim would be measured with the program."""
+    return os.pathsep.join([os.defpath, *os.get_exec_path()])
