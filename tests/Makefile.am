@@ -46,3 +46,4 @@ endif
 
 include tests/install/Makefile.am
 include tests/deepbind/Makefile.am
+include tests/inline/Makefile.am

@@ -1,7 +1,7 @@
 core_sources += \
 	src/heap/address_space.c src/heap/address_space.h \
 	src/heap/allowance.c src/heap/allowance.h \
-	src/heap/bin.h \
+	src/heap/bin.c src/heap/bin.h \
 	src/heap/bitset.c src/heap/bitset.h \
 	src/heap/block.c src/heap/block.h \
 	src/heap/cache.c src/heap/cache.h \

@@ -19,9 +19,6 @@ enum {
     FREES_BEFORE_OPENING = 4,
 };
 
-struct bin closed_bins[CLASS_COUNT];
-_Thread_local struct bin *thread_bins = closed_bins;
-
 static size_t base_capacity(size_t class_id)
 {
     return clamp_size(BASE_BIN_BYTES * size_classes[class_id].reciprocal >> 32, 2, MOST_BASE_ITEMS);
