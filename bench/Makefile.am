@@ -16,7 +16,8 @@ bench_support_libsupport_la_SOURCES = \
 bench_support = bench/support/libsupport.la
 
 bench_programs = bench/footprint/footprint bench/scaling/scaling bench/hot_pair/malloc-pair \
-	bench/startup/startup bench/startup/small-program bench/startup/empty.so
+	bench/hot_pair/inline-pair bench/startup/startup bench/startup/small-program \
+	bench/startup/empty.so
 check_PROGRAMS += $(bench_programs)
 
 if HAVE_BENCHMARK
@@ -49,6 +50,10 @@ bench_scaling_scaling_LDADD = $(bench_support)
 bench_hot_pair_malloc_pair_SOURCES = bench/hot_pair/malloc_pair.c bench/hot_pair/hot_loop.h
 bench_hot_pair_malloc_pair_LDADD = $(bench_support)
 
+bench_hot_pair_inline_pair_SOURCES = bench/hot_pair/inline_pair.c bench/hot_pair/hot_loop.h
+bench_hot_pair_inline_pair_LDADD = $(bench_support) libscalemm.la
+bench_hot_pair_inline_pair_LDFLAGS = -no-install
+
 bench_startup_startup_SOURCES = bench/startup/main.c
 bench_startup_startup_LDADD = $(bench_support)
 
@@ -60,5 +65,27 @@ bench_startup_empty_so_SOURCES = bench/startup/empty.c
 bench_startup_empty_so_CFLAGS = $(AM_CFLAGS) -fPIC
 bench_startup_empty_so_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@
 
-.PHONY: bench-programs
+.PHONY: bench-programs bench
 bench-programs: $(bench_programs)
+
+## For example: make bench BENCH_FLAGS='-w pair/16 -a jemalloc,scalemm'
+BENCH_FLAGS = --suite programs,synthetic,latency,hot-pair,startup,footprint,scaling --repeats 3 \
+	--json bench.json
+bench: libscalemm.la bench-programs
+	CC='$(CC)' $(srcdir)/scripts/compare --build . $(BENCH_FLAGS)
+CLEANFILES += bench.json
+
+EXTRA_DIST += scripts/compare \
+	bench/compare/__init__.py bench/compare/allocators.py bench/compare/chart.py \
+	bench/compare/cli.py bench/compare/experiment.py bench/compare/json_report.py \
+	bench/compare/native/measure.c bench/compare/native/mimalloc_forward.c \
+	bench/compare/native/owner_probe.c bench/compare/options.py bench/compare/progress.py \
+	bench/compare/ratios.py bench/compare/runner.py bench/compare/suites/__init__.py \
+	bench/compare/suites/benchmarks.py bench/compare/suites/inputs.py \
+	bench/compare/suites/more.py bench/compare/suites/programs.py \
+	bench/compare/suites/redis.py bench/compare/suites/z3.py bench/compare/text_report.py \
+	bench/compare/toolchain.py bench/compare/user_command.py bench/compare/workload.py \
+	bench/programs/Archive.java bench/programs/bundle.js bench/programs/cities.jq \
+	bench/programs/order_report.py bench/programs/recommend.rb \
+	bench/programs/review_search.lua bench/programs/sessions.pl bench/programs/tables.cpp \
+	bench/programs/traffic.awk bench/programs/visitors.tcl bench/programs/warehouse.sql

@@ -16,7 +16,7 @@ HOW_TO_GET = {
     "tcmalloc": "install libtcmalloc-minimal4",
     "mimalloc": "install libmimalloc2.0",
     "mimalloc3": "run: micromamba create -p build/mimalloc3 -c conda-forge 'mimalloc>=3'",
-    "scalemm": "build it with scripts/quickstart, or name it with --scalemm LIB.so",
+    "scalemm": "build it with scripts/quickstart, or give --build FOLDER or --scalemm LIB.so",
 }
 _SONAMES = {
     "glibc": "libc.so.6",
@@ -38,7 +38,8 @@ class Allocator:
     library: Path
 
 
-def select(names: Sequence[str] | None, given: Mapping[str, Path], folder: Path) -> list[Allocator]:
+def select(names: Sequence[str] | None, given: Mapping[str, Path], build: Path,
+           folder: Path) -> list[Allocator]:
     """Those named, or else all that are present. `given` adds libraries and overrides ours."""
     known = list({**HOW_TO_GET, **given})
     for name in names or ():
@@ -47,7 +48,7 @@ def select(names: Sequence[str] | None, given: Mapping[str, Path], folder: Path)
     wanted = list(dict.fromkeys([*(names or known), *given]))
     chosen = []
     for name in wanted:
-        library = given.get(name) or _find(name)
+        library = given.get(name) or _find(name, build)
         if library is not None:
             chosen.append(Allocator(name, _preloadable(name, library, folder)))
         elif names or name in _ALWAYS_COMPARED:
@@ -57,17 +58,17 @@ def select(names: Sequence[str] | None, given: Mapping[str, Path], folder: Path)
     return chosen
 
 
-def _find(name: str) -> Path | None:
+def _find(name: str, build: Path) -> Path | None:
     soname = _SONAMES[name]
-    for folder in _own_folders(name):
+    for folder in _own_folders(name, build):
         if (folder / soname).exists():
             return folder / soname
     return _installed(soname)
 
 
-def _own_folders(name: str) -> list[Path]:
+def _own_folders(name: str, build: Path) -> list[Path]:
     if name == "scalemm":
-        return [CHECKOUT / "build/.libs", CHECKOUT / ".libs"]
+        return [build / ".libs"]
     if name == "mimalloc3":
         prefixes = [CHECKOUT / "build/mimalloc3", os.environ.get("CONDA_PREFIX")]
         return [Path(prefix, "lib") for prefix in prefixes if prefix]

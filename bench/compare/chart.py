@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib  # type: ignore
-from matplotlib.figure import Figure  # type: ignore
-from matplotlib.patches import Patch  # type: ignore
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from .ratios import Ratio, Table
 from .text_report import quantity
@@ -25,13 +25,14 @@ _PANELS_ACROSS = 2
 def write(path: Path, tables: Sequence[Table], baseline: str) -> None:
     spare = itertools.cycle(_SPARE_COLOURS)
     colours = {name: _COLOURS.get(name) or next(spare)
-               for name in tables[0].mean.ratios if name != baseline}
+               for name in tables[0].rows[0].ratios if name != baseline}
     bands = [tables[i:i + _PANELS_ACROSS] for i in range(0, len(tables), _PANELS_ACROSS)]
     row_inches = max(0.45, 0.14 * len(colours) + 0.12)
-    heights = [0.8 + row_inches * max(len(table.rows_and_mean()) for table in band)
+    heights = [0.8 + row_inches * max(len(table.rows_and_means()) for table in band)
                for band in bands]
     # Without a fixed salt and date, equal results would give different files.
-    with matplotlib.rc_context({"font.size": 9, "svg.hashsalt": "compare"}):
+    with matplotlib.rc_context({"font.size": 9, "svg.hashsalt": "compare",
+                                "text.parse_math": False}):
         figure = Figure(figsize=(10, sum(heights) + 0.4), layout="constrained")
         legend_slot, *slots = figure.add_gridspec(len(bands) + 1, height_ratios=[0.3, *heights])
         _draw_legend(figure.add_subplot(legend_slot), colours)
@@ -49,7 +50,7 @@ def _draw_legend(axes: Any, colours: Mapping[str, str]) -> None:
 
 
 def _draw_panel(axes: Any, table: Table, baseline: str, colours: Mapping[str, str]) -> None:
-    rows = table.rows_and_mean()
+    rows = table.rows_and_means()
     bar_height = _GROUP_HEIGHT / max(len(colours), 1)
     for position, row in enumerate(rows):
         if position % 2 == 0:
@@ -59,12 +60,13 @@ def _draw_panel(axes: Any, table: Table, baseline: str, colours: Mapping[str, st
             _draw_bar(axes, y, bar_height, row.ratios[name], colour, bold=name == "scalemm")
     axes.set_yticks(range(len(rows)), [
         f"{row.name}\n{quantity(row.baseline_median, table.metric.unit)}" for row in rows])
-    if len(rows) > 1:
-        axes.get_yticklabels()[-1].set_fontweight("bold")
-        axes.axhline(len(rows) - 1.5, color="black", linewidth=0.6)
+    for label in axes.get_yticklabels()[len(table.rows):]:
+        label.set_fontweight("bold")
+    if table.means:
+        axes.axhline(len(table.rows) - 0.5, color="black", linewidth=0.6)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     _set_ratio_axis(axes, [row.ratios[name] for row in rows for name in colours])
-    axes.set_title(table.metric.title, fontweight="bold")
+    axes.set_title(f"{table.suite}: {table.metric.title}", fontweight="bold")
     axes.set_xlabel(f"ratio to {baseline}, lower is better; lines show the spread")
     axes.tick_params(axis="y", length=0)
     axes.spines[["left", "right", "top"]].set_visible(False)

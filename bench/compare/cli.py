@@ -5,13 +5,14 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from . import CompareError, allocators, json_report, ratios, suites, text_report, user_command
-from .allocators import Allocator
 from .experiment import Experiment, Samples
 from .options import parse
 from .progress import Progress
+from .ratios import Table
 from .runner import Runner
 from .workload import CPU_TIME, Setting, Workload
 
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str]) -> int:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         if options.list:
-            print(suites.listing(options.suite))
+            print(suites.listing(options.suite, options.build))
             return 0
         with tempfile.TemporaryDirectory(prefix="scalemm-compare-") as folder:
             return _compare(options, Path(folder))
@@ -34,18 +35,29 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _compare(options: Namespace, folder: Path) -> int:
-    workloads = ([user_command.workload(options.command)] if options.command
-                 else suites.select(options.suite, options.workloads))
-    chosen = allocators.select(options.allocators, dict(options.given), folder)
-    baseline = _baseline(options.baseline, [allocator.name for allocator in chosen])
+    plan = ({"command": [user_command.workload(options.command)]} if options.command
+            else suites.select(options.suite, options.workloads, options.build))
+    chosen = allocators.select(options.allocators, dict(options.given), options.build, folder)
+    names = [allocator.name for allocator in chosen]
+    baseline = _baseline(options.baseline, names)
     experiment = Experiment(
         Runner(folder, options.timeout), chosen, repeats=0 if options.check else options.repeats,
-        compare_output=not options.ignore_output, progress=Progress(len(workloads)))
-    results, failures = _measure_rows(experiment, workloads, folder, options.quick)
+        compare_output=not options.ignore_output, progress=Progress(sum(map(len, plan.values()))))
+    results, failures, tables = {}, {}, []
+    for suite, workloads in plan.items():
+        results[suite], failed = _measure_rows(experiment, workloads, folder, options.quick)
+        failures.update(failed)
+        if not options.check:
+            tables += _print_suite(options, suite, results[suite], names, baseline)
+
     if options.check:
-        print(f"{len(results)} agree, {len(failures)} failed")
-    else:
-        _report(options, results, failures, chosen, baseline)
+        print(f"{sum(map(len, results.values()))} agree, {len(failures)} failed")
+    elif tables:
+        print(text_report.legend(options.repeats), flush=True)
+    if options.json:
+        json_report.write(options.json, results, tables, failures, chosen, baseline)
+    if options.svg:
+        _draw(options.svg, [table for table in tables if _is_shown(table, options)], baseline)
     if failures:
         print(f"compare: failed, and left out: {', '.join(failures)}", file=sys.stderr)
     return 1 if failures else 0
@@ -64,10 +76,16 @@ def _measure_rows(experiment: Experiment, workloads: Sequence[Workload], folder:
     results, failures = {}, {}
     for workload in workloads:
         experiment.progress.start_row(workload.name)
+        able = [allocator for allocator in experiment.allocators
+                if workload.only_under in (None, allocator.name)]
+        if not able:
+            experiment.progress.note(f"skipped: it runs only under {workload.only_under}")
+            continue
         try:
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 job = workload.prepare(Setting(Path(scratch), quick))
-                results[workload.name] = experiment.measure(job, Path(scratch))
+                results[workload.name] = replace(experiment, allocators=able).measure(
+                    job, Path(scratch), workload.once)
         except CompareError as error:
             failures[workload.name] = str(error)
             experiment.progress.note(f"FAILED {error}")
@@ -76,15 +94,24 @@ def _measure_rows(experiment: Experiment, workloads: Sequence[Workload], folder:
     return results, failures
 
 
-def _report(options: Namespace, results: Mapping[str, Samples], failures: Mapping[str, str],
-            chosen: Sequence[Allocator], baseline: str) -> None:
-    tables = ratios.tabulate(results, baseline)
-    shown = [table for table in tables if options.cpu_time or table.metric != CPU_TIME]
-    if shown:
-        print(text_report.render(shown, baseline, options.repeats), flush=True)
-    if options.json:
-        json_report.write(options.json, tables, results, failures, chosen, baseline)
-    if options.svg and shown:
-        from . import chart  # only --svg needs matplotlib
+def _print_suite(options: Namespace, suite: str, results: Mapping[str, Samples],
+                 names: Sequence[str], baseline: str) -> list[Table]:
+    tables = ratios.tabulate(suite, results, baseline)
+    texts = [text_report.ratio_table(table, baseline, with_spread=options.repeats > 1)
+             for table in tables if _is_shown(table, options)]
+    for text in filter(None, [*texts, text_report.amount_table(suite, results, names)]):
+        print(text, end="\n\n", flush=True)
+    return tables
 
-        chart.write(options.svg, shown, baseline)
+
+def _is_shown(table: Table, options: Namespace) -> bool:
+    return options.cpu_time or table.metric != CPU_TIME
+
+
+def _draw(path: Path, tables: Sequence[Table], baseline: str) -> None:
+    from . import chart  # only --svg needs matplotlib
+
+    if tables:
+        chart.write(path, tables, baseline)
+    else:
+        print(f"compare: no ratios to draw, so {path} was not written", file=sys.stderr)

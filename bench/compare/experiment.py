@@ -10,7 +10,7 @@ from . import CompareError
 from .allocators import Allocator
 from .progress import Progress
 from .runner import Outcome, Runner
-from .workload import PEAK_RSS, Job, Metric
+from .workload import Job, Metric
 
 # metric -> allocator's name -> one value for each repeat
 Samples = dict[Metric, dict[str, list[float]]]
@@ -30,19 +30,25 @@ class Experiment:
     compare_output: bool
     progress: Progress
 
-    def measure(self, job: Job, scratch: Path) -> Samples:
+    def measure(self, job: Job, scratch: Path, once: bool) -> Samples:
         checked = self._check(job, scratch)
-        warm_mib = _warm_up_size(checked)
+        runs = zip(self.allocators, checked) if once else self._repeat(job, scratch, checked)
         samples: Samples = {}
+        for allocator, outcome in runs:
+            for metric, value in outcome.figures.items():
+                samples.setdefault(metric, {}).setdefault(allocator.name, []).append(value)
+        return samples
+
+    def _repeat(self, job: Job, scratch: Path,
+                checked: Sequence[Outcome]) -> Iterator[tuple[Allocator, Outcome]]:
+        warm_mib = _warm_up_size(checked)
         for repeat in range(self.repeats):
             for allocator in run_order(self.allocators, repeat):
                 self.progress.step(f"repeat {repeat + 1}/{self.repeats}", allocator.name)
                 with _blaming(allocator):
                     outcome = self.runner.run_timed(job, scratch, allocator, warm_mib)
                     self._require_agreement(job, outcome, checked[0])
-                for metric, value in outcome.figures.items():
-                    samples.setdefault(metric, {}).setdefault(allocator.name, []).append(value)
-        return samples
+                yield allocator, outcome
 
     def _check(self, job: Job, scratch: Path) -> list[Outcome]:
         outcomes: list[Outcome] = []
@@ -80,4 +86,4 @@ def _blaming(allocator: Allocator) -> Iterator[None]:
 def _warm_up_size(outcomes: Sequence[Outcome]) -> int:
     """Twice what the hungriest allocator needs, in MiB, but never enough to squeeze the machine."""
     free_mib = os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**20
-    return int(min(2 * max(outcome.figures[PEAK_RSS] for outcome in outcomes), free_mib / 4))
+    return int(min(2 * max(outcome.peak_mib for outcome in outcomes), free_mib / 4))

@@ -10,25 +10,22 @@ from pathlib import Path
 
 from .allocators import Allocator
 from .experiment import Samples
-from .ratios import Row, Table
+from .ratios import Table
 
 
-def write(path: Path, tables: Sequence[Table], results: Mapping[str, Samples],
+def write(path: Path, results: Mapping[str, Mapping[str, Samples]], tables: Sequence[Table],
           failures: Mapping[str, str], allocators: Sequence[Allocator], baseline: str) -> None:
-    def cells(row: Row) -> dict[str, dict[str, object]]:
-        return {name: asdict(ratio) for name, ratio in row.ratios.items()}
-
-    def section(table: Table) -> dict[str, object]:
-        rows = {row.name: {name: {**cell, "samples": results[row.name][table.metric][name]}
-                           for name, cell in cells(row).items()} for row in table.rows}
-        return {"unit": table.metric.unit, "rows": rows, "geometric_mean": cells(table.mean)}
-
     report = {
         "format": 1,
         "machine": _machine(),
         "baseline": baseline,
         "allocators": {allocator.name: str(allocator.library) for allocator in allocators},
-        "metrics": {table.metric.key: section(table) for table in tables},
+        "samples": {row: {metric.key: {"unit": metric.unit, "values": values}
+                          for metric, values in samples.items()}
+                    for rows in results.values() for row, samples in rows.items()},
+        "tables": [{"suite": table.suite, "metric": table.metric.key,
+                    "rows": [asdict(row) for row in table.rows],
+                    "means": [asdict(row) for row in table.means]} for table in tables],
         "failures": failures,
     }
     path.write_text(json.dumps(report, indent=1) + "\n")

@@ -7,8 +7,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import CHECKOUT
 from .allocators import HOW_TO_GET
-from .suites import SUITES
+from .suites import SUITE_NAMES
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -41,11 +42,13 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("workloads").add_argument
     add("-s", "--suite", type=_names, action="extend", metavar="NAME,...",
-        help=f"{', '.join(SUITES)} or all (default: programs)")
+        help=f"{', '.join(SUITE_NAMES)} or all (default: programs)")
     add("-w", "--workloads", type=_names, action="extend", metavar="NAME,...",
         help="only these, from any suite; shell patterns work")
     add("--quick", action="store_true", help="tiny inputs: for testing, not for timing")
     add("--list", action="store_true", help="list the workloads and exit")
+    add("--build", type=_folder, default=_default_build(), metavar="FOLDER",
+        help="where make built scalemm and the benchmarks (default: %(default)s)")
 
     add = parser.add_argument_group("allocators").add_argument
     add("-a", "--allocators", type=_names, action="extend", metavar="NAME,...",
@@ -53,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--with", dest="given", type=_named_library, action="append", default=[],
         metavar="NAME=LIB.so", help="add an allocator, or replace one; may be repeated")
     add("--scalemm", dest="given", type=lambda path: _named_library(f"scalemm={path}"),
-        action="append", metavar="LIB.so", help="default: this checkout's, else the installed one")
+        action="append", metavar="LIB.so", help="default: the one in --build, else the installed one")
     add("-b", "--baseline", metavar="NAME",
         help="ratios are to this one (default: jemalloc, or the first if it is left out)")
 
@@ -70,6 +73,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", type=_output_file, metavar="FILE", help="write every sample and ratio")
     add("--svg", type=_output_file, metavar="FILE", help="draw a chart")
     return parser
+
+
+def _default_build() -> Path:
+    return CHECKOUT if (CHECKOUT / "config.status").exists() else CHECKOUT / "build"
+
+
+def _folder(text: str) -> Path:
+    if not os.path.isdir(text):
+        raise argparse.ArgumentTypeError(f"no such folder: {text}")
+    return Path(text).resolve()
 
 
 def _names(text: str) -> list[str]:

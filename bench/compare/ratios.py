@@ -1,12 +1,16 @@
-"""Turns samples into ratios to the baseline, with their spread and ties."""
+"""Turns samples into ratios to the baseline and to the best peer, with their spread and ties."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import geometric_mean, median
+from statistics import fmean, geometric_mean, median
 
 from .experiment import Samples
-from .workload import Metric
+from .workload import IDLE_RSS, PEAK_RSS, Metric
+
+SUBJECT = "scalemm"  # every other allocator is its peer
+
+Values = Mapping[str, Sequence[float]]  # by allocator, one for each repeat
 
 _CONFIDENCE = 0.9
 _SMALLEST_DIFFERENCE = 0.005  # less than this prints as 1.00
@@ -30,20 +34,29 @@ class Ratio:
 
 
 @dataclass(frozen=True)
+class BestPeer:
+    name: str
+    ratio: Ratio  # of the subject to it
+    gives_back: bool  # it is the best only of the peers that give memory back
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     baseline_median: float
     ratios: Mapping[str, Ratio]  # by allocator
+    best_peer: BestPeer | None
 
 
 @dataclass(frozen=True)
 class Table:
+    suite: str
     metric: Metric
     rows: Sequence[Row]
-    mean: Row
+    means: Sequence[Row]  # none for a single row
 
-    def rows_and_mean(self) -> list[Row]:
-        return [*self.rows, self.mean] if len(self.rows) > 1 else list(self.rows)
+    def rows_and_means(self) -> list[Row]:
+        return [*self.rows, *self.means]
 
 
 def estimate(values: Sequence[float]) -> Estimate:
@@ -67,31 +80,53 @@ def ratio(ours: Estimate, baseline: Estimate) -> Ratio:
                  tie=overlap or abs(value - 1) < _SMALLEST_DIFFERENCE)
 
 
-def mean_estimate(rows: Sequence[Sequence[float]]) -> Estimate:
-    """The geometric mean of the rows' medians. Its spread is that of each repeat's own mean."""
-    centre = geometric_mean(median(values) for values in rows)
-    repeats = estimate([geometric_mean(values) for values in zip(*rows)])
+def mean_estimate(rows: Sequence[Sequence[float]],
+                  mean: Callable[[Sequence[float]], float]) -> Estimate:
+    """The mean of the rows' medians. Its spread is that of each repeat's own mean."""
+    centre = mean([median(values) for values in rows])
+    repeats = estimate([mean(values) for values in zip(*rows)])
     return Estimate(centre, min(repeats.low, centre), max(repeats.high, centre))
 
 
-def tabulate(results: Mapping[str, Samples], baseline: str) -> list[Table]:
-    """A table for each metric, of the rows that have it."""
+def tabulate(suite: str, results: Mapping[str, Samples], baseline: str) -> list[Table]:
+    """A table for each metric that is shown as a ratio, of the rows that have it."""
     tables = []
     for metric in dict.fromkeys(metric for samples in results.values() for metric in samples):
-        rows = {name: samples[metric] for name, samples in results.items() if metric in samples}
-        tables.append(_table(metric, rows, baseline))
+        if metric.as_ratio:
+            having = {name: samples for name, samples in results.items() if metric in samples}
+            rows = [_row(name, {who: estimate(values) for who, values in samples[metric].items()},
+                         baseline, [] if metric == PEAK_RSS else _giving_back(samples))
+                    for name, samples in having.items()]
+            means = _means(metric, [samples[metric] for samples in having.values()], baseline)
+            tables.append(Table(suite, metric, rows, means))
     return tables
 
 
-def _table(metric: Metric, rows: Mapping[str, Mapping[str, Sequence[float]]],
-           baseline: str) -> Table:
-    def row(name: str, estimates: Mapping[str, Estimate]) -> Row:
-        return Row(name, estimates[baseline].median,
-                   {who: ratio(ours, estimates[baseline]) for who, ours in estimates.items()})
+def _giving_back(samples: Samples) -> list[str]:
+    """In a row that frees and refills, the peers that let go of at least half of their peak.
+    The others never pay to fault it in again."""
+    return [who for who, idle in samples.get(IDLE_RSS, {}).items()
+            if who != SUBJECT and median(idle) <= median(samples[PEAK_RSS][who]) / 2]
 
-    allocators = next(iter(rows.values()))
-    means = {who: mean_estimate([values[who] for values in rows.values()]) for who in allocators}
-    return Table(metric,
-                 [row(name, {who: estimate(values[who]) for who in allocators})
-                  for name, values in rows.items()],
-                 row("geometric mean", means))
+
+def _means(metric: Metric, rows: Sequence[Values], baseline: str) -> list[Row]:
+    def row(name: str, mean: Callable[[Sequence[float]], float]) -> Row:
+        return _row(name, {who: mean_estimate([values[who] for values in rows], mean)
+                           for who in rows[0]}, baseline, [])
+
+    if len(rows) == 1:
+        return []
+    geometric = row("geometric mean", geometric_mean)
+    return [geometric, row("arithmetic mean", fmean)] if metric == PEAK_RSS else [geometric]
+
+
+def _row(name: str, estimates: Mapping[str, Estimate], baseline: str,
+         giving_back: Sequence[str]) -> Row:
+    peers = giving_back or [who for who in estimates if who != SUBJECT]
+    best_peer = None
+    if peers and SUBJECT in estimates:
+        best = min(peers, key=lambda who: estimates[who].median)
+        best_peer = BestPeer(best, ratio(estimates[SUBJECT], estimates[best]), bool(giving_back))
+    return Row(name, estimates[baseline].median,
+               {who: ratio(ours, estimates[baseline]) for who, ours in estimates.items()},
+               best_peer)

@@ -19,6 +19,7 @@ class Outcome:
     status: int  # negative for a signal, as in subprocess
     output_digest: str
     figures: Figures
+    peak_mib: float
     stderr_tail: str
 
     def ending(self) -> str:
@@ -80,15 +81,17 @@ class Runner:
 
     def _read_outcome(self, job: Job) -> Outcome:
         status, wall, cpu, rss_kib = self._result.read_text().split()
-        figures = {TIME: float(wall), CPU_TIME: float(cpu), PEAK_RSS: int(rss_kib) / 1024}
+        peak_mib = int(rss_kib) / 1024
+        figures: Figures = {TIME: float(wall), CPU_TIME: float(cpu), PEAK_RSS: peak_mib}
         if job.own_figures and int(status) == 0:
-            figures.update(job.own_figures(self._stdout.read_text()))
+            figures = job.own_figures(self._stdout.read_text(), figures)
         for metric, value in figures.items():
-            if not value > 0:
+            if metric.as_ratio and not value > 0:
                 raise CompareError(f"{metric.title} is {value}, which gives no ratio")
         with open(self._stdout, "rb") as output:
             digest = hashlib.file_digest(output, "sha256").hexdigest()
-        return Outcome(os.waitstatus_to_exitcode(int(status)), digest, figures, self._stderr_tail())
+        return Outcome(os.waitstatus_to_exitcode(int(status)), digest, figures, peak_mib,
+                       self._stderr_tail())
 
     def _stderr_tail(self) -> str:
         lines = self._stderr.read_text(errors="replace").splitlines()[-_STDERR_LINES_SHOWN:]

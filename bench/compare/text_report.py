@@ -1,42 +1,68 @@
 """The tables on standard output."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import median
 
-from .ratios import Ratio, Row, Table
+from .experiment import Samples
+from .ratios import SUBJECT, BestPeer, Ratio, Row, Table
 
-
-def render(tables: Sequence[Table], baseline: str, repeats: int) -> str:
-    legend = (f"Medians of {repeats} runs; ± is half the spread; = marks a tie with {baseline}."
-              if repeats > 1 else "One run each: the spread is unknown, and so are ties.")
-    return "\n\n".join([*(_table(table, baseline, repeats > 1) for table in tables), legend])
+_TIME_UNITS = {"s": 1e9, "ms": 1e6, "µs": 1e3, "ns": 1}
 
 
-def quantity(value: float, unit: str) -> str:
-    """Three significant digits, in a unit that needs no exponent."""
-    if unit == "s":
-        for unit in ("s", "ms", "µs", "ns"):
-            if value >= 0.1 or unit == "ns":
-                break
-            value *= 1000
-    return f"{value:.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"
-
-
-def _table(table: Table, baseline: str, with_spread: bool) -> str:
-    others = [name for name in table.mean.ratios if name != baseline]
+def ratio_table(table: Table, baseline: str, with_spread: bool) -> str:
+    others = [name for name in table.rows[0].ratios if name != baseline]
+    with_best = len(others) > 1 and table.rows[0].best_peer is not None
 
     def spread(ratio: Ratio) -> str:
         percent = f"±{(ratio.high - ratio.low) / 2 / ratio.value:.0%}"
         return f" {percent:<4}" if with_spread else ""
 
-    def cell(ratio: Ratio) -> str:
-        return f"{'=' if ratio.tie and with_spread else ' '}{ratio.value:.2f}{spread(ratio)}"
+    def value(ratio: Ratio) -> str:
+        return f"{'=' if ratio.tie and with_spread else ' '}{ratio.value:.2f}"
+
+    def best(peer: BestPeer) -> str:
+        name = peer.name + "*" * peer.gives_back
+        return f"{value(peer.ratio)} {name:<{max(map(len, [baseline, *others])) + 1}}"
 
     def line(row: Row) -> list[str]:
-        absolute = quantity(row.baseline_median, table.metric.unit) + spread(row.ratios[baseline])
-        return [row.name, absolute, *(cell(row.ratios[name]) for name in others)]
+        return [row.name,
+                quantity(row.baseline_median, table.metric.unit) + spread(row.ratios[baseline]),
+                *(value(row.ratios[name]) + spread(row.ratios[name]) for name in others),
+                *([best(row.best_peer)] if with_best and row.best_peer else [])]
 
-    lines = [["", baseline, *others], *map(line, table.rows_and_mean())]
+    heading = ["", baseline, *others, *([f"{SUBJECT}/best peer"] if with_best else [])]
+    lines = [f"{table.suite}: {table.metric.title}, as a ratio to {baseline}",
+             *_aligned([heading, *map(line, table.rows_and_means())])]
+    if with_best and any(row.best_peer and row.best_peer.gives_back for row in table.rows):
+        lines.append("* the best of the peers that gave memory back")
+    return "\n".join(lines)
+
+
+def amount_table(suite: str, results: Mapping[str, Samples], allocators: Sequence[str]) -> str:
+    """The medians of the figures that are not shown as ratios. Empty if there are none."""
+    lines = [[f"{row}: {metric.title} ({metric.unit})",
+              *(f"{median(values[name]):.2f}" if name in values else "-" for name in allocators)]
+             for row, samples in results.items()
+             for metric, values in samples.items() if not metric.as_ratio]
+    return "\n".join([f"{suite}: Amounts", *_aligned([["", *allocators], *lines])]) if lines else ""
+
+
+def legend(repeats: int) -> str:
+    if repeats == 1:
+        return "Lower is better. One run each: the spread is unknown, and so are ties."
+    return f"Lower is better. Medians of {repeats} runs; ± is half the spread; = marks a tie."
+
+
+def quantity(value: float, unit: str) -> str:
+    """Three significant digits, in a unit that needs no exponent."""
+    if unit in _TIME_UNITS:
+        nanoseconds = value * _TIME_UNITS[unit]
+        unit = next((name for name, size in _TIME_UNITS.items() if nanoseconds >= size), "ns")
+        value = nanoseconds / _TIME_UNITS[unit]
+    return f"{value:.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"
+
+
+def _aligned(lines: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*lines)]
-    body = ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+    return ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
             for name, *cells in lines]
-    return "\n".join([f"{table.metric.title}, as a ratio to {baseline} (lower is better)", *body])

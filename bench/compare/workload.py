@@ -9,16 +9,19 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Metric:
-    """Something measured in every run of a row. Values are positive, and lower is better."""
+    """Something measured in every run of a row. Lower is better."""
 
     key: str
     title: str
     unit: str
+    as_ratio: bool = True  # else it is shown as it is, and may be zero or negative
 
 
 TIME = Metric("time", "Time", "s")
 CPU_TIME = Metric("cpu_time", "CPU time", "s")
 PEAK_RSS = Metric("peak_rss", "Peak RSS", "MiB")
+# Of the rows that free and refill much memory. It tells which allocators give memory back.
+IDLE_RSS = Metric("idle_rss", "RSS once freed", "MiB", as_ratio=False)
 
 Figures = Mapping[Metric, float]
 
@@ -33,9 +36,9 @@ class Job:
     # For a server: runs beside it, unmeasured, and ends it. Gets a function that tells whether
     # the server still runs, and returns what is compared in place of the server's output.
     client: Callable[[Callable[[], bool]], bytes] | None = None
-    # For a program that measures itself: turns its standard output into figures, which add to
-    # or replace the measured ones. Such output varies, so it is not compared.
-    own_figures: Callable[[str], Figures] | None = None
+    # For a program that measures itself: makes the row's figures from its standard output and
+    # the measured ones. Such output varies, so it is not compared.
+    own_figures: Callable[[str, Figures], Figures] | None = None
     # The user's command runs where they are and may end as it likes. Others run in their
     # scratch folder and must succeed.
     from_user: bool = False
@@ -60,10 +63,19 @@ class Workload:
     summary: str
     prepare: Callable[[Setting], Job]
     needs: Mapping[str, str] = field(default_factory=dict)  # program: its Debian package
+    needs_gib: int = 0  # of physical memory
+    once: bool = False  # its figures are exact or dear, so the checked run is its only sample
+    only_under: str | None = None  # an allocator's name
 
-    def missing_packages(self) -> list[str]:
-        return sorted({package for program, package in self.needs.items()
-                       if shutil.which(program, path=system_first_path()) is None})
+    def obstacle(self) -> str | None:
+        """Why it cannot run on this machine."""
+        missing = sorted({package for program, package in self.needs.items()
+                          if shutil.which(program, path=system_first_path()) is None})
+        if missing:
+            return f"install {' '.join(missing)}"
+        if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < self.needs_gib << 30:
+            return f"needs {self.needs_gib} GiB of memory"
+        return None
 
 
 def system_first_path() -> str:

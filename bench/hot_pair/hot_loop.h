@@ -1,6 +1,7 @@
 /*
  * The tightest loop around an allocation and its free, to be timed and to be counted by callgrind.
  * It alone does not write to its block, so that it holds nothing but the calls and the loop.
+ * scripts/compare has callgrind count within the functions named run_*_loop.
  */
 #ifndef BENCH_HOT_LOOP_H
 #define BENCH_HOT_LOOP_H
@@ -8,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "bench/support/blocks.h"
 #include "bench/support/clock.h"
 #include "bench/support/row.h"
 
@@ -24,6 +26,17 @@ static inline __attribute__((always_inline)) void hot_loop(const struct row *row
     uint64_t elapsed = wall_ns() - start;
     report_figure("time", (double)elapsed / (double)row->operations, "ns");
     report_figure("operations", (double)row->operations, "pairs");
+}
+
+static inline void nothing(void)
+{
+    escape(NULL);
+}
+
+/* Its instructions are taken off a pair's count. */
+static inline void run_bare_loop(const struct row *row)
+{
+    hot_loop(row, nothing);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The pair of <scalemm/inline.h>, and the bare loop whose instructions are taken off its count. */
+/* The pair of <scalemm/inline.h>. */
 #include <scalemm/inline.h>
 
 #include "bench/support/blocks.h"
@@ -11,23 +11,13 @@ static inline void pair(void)
     smm_free_sized_inline(block, HOT_SIZE);
 }
 
-static inline void nothing(void)
-{
-    escape(NULL);
-}
-
-static void run_pairs(const struct row *row)
+static void run_pair_loop(const struct row *row)
 {
     hot_loop(row, pair);
 }
 
-static void run_bare_loop(const struct row *row)
-{
-    hot_loop(row, nothing);
-}
-
 static const struct row rows[] = {
-    {"inline-pair", run_pairs, .operations = HOT_OPERATIONS},
+    {"inline-pair", run_pair_loop, .operations = HOT_OPERATIONS},
     {"bare-loop", run_bare_loop, .operations = HOT_OPERATIONS},
     {0},
 };

@@ -11,13 +11,14 @@ static inline void pair(void)
     free(block);
 }
 
-static void run_pairs(const struct row *row)
+static void run_pair_loop(const struct row *row)
 {
     hot_loop(row, pair);
 }
 
 static const struct row rows[] = {
-    {"hot-pair", run_pairs, .operations = HOT_OPERATIONS},
+    {"hot-pair", run_pair_loop, .operations = HOT_OPERATIONS},
+    {"bare-loop", run_bare_loop, .operations = HOT_OPERATIONS},
     {0},
 };
 

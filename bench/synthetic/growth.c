@@ -36,6 +36,7 @@ static inline void grow_buffers(const struct row *row, enum growth growth)
     timer_stop();
     for (size_t i = 0; i < row->blocks; i++)
         free(buffers[i].bytes);
+    report_idle_rss();
 }
 
 void run_appending(const struct row *row)

@@ -53,5 +53,6 @@ void run_phases(const struct row *row)
         left -= count;
     }
     timer_stop();
+    report_idle_rss();
     free_survivors(&phases);
 }

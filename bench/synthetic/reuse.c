@@ -24,6 +24,7 @@ void run_batches(const struct row *row)
         live_set_drain(&batch);
     }
     timer_stop();
+    report_idle_rss();
 }
 
 void run_churn(const struct row *row)

@@ -4,6 +4,10 @@
 
 #include <benchmark/benchmark.h>
 
+extern "C" {
+#include "bench/support/memory.h"
+}
+
 namespace
 {
 
@@ -63,4 +67,9 @@ void timer_stop_with(double nanoseconds)
 {
     const std::chrono::duration<double, std::nano> each(nanoseconds);
     finish(each * running_state->max_iterations);
+}
+
+void report_idle_rss(void)
+{
+    running_state->counters["idle_bytes"] = resident_bytes();
 }

@@ -28,6 +28,9 @@ void timer_stop(void);
 /* As timer_stop(), but the row's time is `nanoseconds` instead of the mean of an operation. */
 void timer_stop_with(double nanoseconds);
 
+/* Reports the RSS as "idle_bytes". Called, untimed, when a workload has freed nearly everything. */
+void report_idle_rss(void);
+
 #ifdef __cplusplus
 }
 #endif

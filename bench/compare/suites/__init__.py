@@ -1,57 +1,79 @@
-"""The built-in suites. To add one, write a module with a list of Workloads and name it here."""
+"""The built-in suites. To add one, write a function that lists its Workloads and name it here."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from .. import CompareError
 from ..workload import Workload
-from . import more, programs
+from . import benchmarks, more, programs
 
-SUITES: Mapping[str, Sequence[Workload]] = {
-    "programs": programs.WORKLOADS,
-    "more": more.WORKLOADS,
+Plan = dict[str, list[Workload]]  # by suite
+
+# Each is given the build folder. No two rows have the same name.
+_SUITES: Mapping[str, Callable[[Path], list[Workload]]] = {
+    "programs": lambda _: programs.WORKLOADS,
+    "more": lambda _: more.WORKLOADS,
+    "synthetic": benchmarks.synthetic,
+    "latency": benchmarks.latency,
+    "hot-pair": benchmarks.hot_pair,
+    "startup": benchmarks.startup,
+    "footprint": benchmarks.footprint,
+    "scaling": benchmarks.scaling,
 }
+SUITE_NAMES = tuple(_SUITES)
 
 
-def select(suite_names: Sequence[str] | None, patterns: Sequence[str] | None) -> list[Workload]:
+def select(suite_names: Sequence[str] | None, patterns: Sequence[str] | None, build: Path) -> Plan:
     """The chosen workloads that can run here; a note tells of each that cannot."""
-    suites = _named(suite_names or (["all"] if patterns else ["programs"]))
-    workloads = [workload for suite in suites.values() for workload in suite]
+    plan, unbuilt = _load(suite_names or (["all"] if patterns else ["programs"]), build)
     if patterns:
-        workloads = _matching(workloads, patterns)
-    runnable = []
-    for workload in workloads:
-        if missing := workload.missing_packages():
-            print(f"skipping {workload.name}: install {' '.join(missing)}", file=sys.stderr)
-        else:
-            runnable.append(workload)
+        plan = _matching(plan, patterns)
+    else:
+        for name, reason in unbuilt.items():
+            print(f"skipping {name}: {reason}", file=sys.stderr)
+    runnable: Plan = {}
+    for name, suite in plan.items():
+        for workload in suite:
+            if obstacle := workload.obstacle():
+                print(f"skipping {workload.name}: {obstacle}", file=sys.stderr)
+            else:
+                runnable.setdefault(name, []).append(workload)
     if not runnable:
         raise CompareError("none of these workloads can run here")
     return runnable
 
 
-def listing(suite_names: Sequence[str] | None) -> str:
+def listing(suite_names: Sequence[str] | None, build: Path) -> str:
+    plan, unbuilt = _load(suite_names or ["all"], build)
     lines = []
-    for name, suite in _named(suite_names or ["all"]).items():
+    for name, suite in plan.items():
         width = max(len(workload.name) for workload in suite)
         lines.append(f"{name}:")
         for workload in suite:
-            missing = "".join(f" [needs {package}]" for package in workload.missing_packages())
-            lines.append(f"  {workload.name:<{width}}  {workload.summary}{missing}")
-    return "\n".join(lines)
+            note = f" [{obstacle}]" if (obstacle := workload.obstacle()) else ""
+            lines.append(f"  {workload.name:<{width}}  {workload.summary}{note}".rstrip())
+    return "\n".join([*lines, *(f"{name}: [{reason}]" for name, reason in unbuilt.items())])
 
 
-def _named(names: Sequence[str]) -> Mapping[str, Sequence[Workload]]:
+def _load(names: Sequence[str], build: Path) -> tuple[Plan, dict[str, str]]:
+    """The suites that are built, and what to do about each of the others."""
     for name in names:
-        if name not in (*SUITES, "all"):
-            raise CompareError(f"unknown suite '{name}': choose from {', '.join(SUITES)}, all")
-    return SUITES if "all" in names else {name: SUITES[name] for name in names}
+        if name not in (*_SUITES, "all"):
+            raise CompareError(f"unknown suite '{name}': choose from {', '.join(_SUITES)}, all")
+    plan, unbuilt = {}, {}
+    for name in _SUITES if "all" in names else names:
+        try:
+            plan[name] = _SUITES[name](build)
+        except benchmarks.NotBuilt as error:
+            unbuilt[name] = str(error)
+    return plan, unbuilt
 
 
-def _matching(workloads: Sequence[Workload], patterns: Sequence[str]) -> list[Workload]:
+def _matching(plan: Plan, patterns: Sequence[str]) -> Plan:
     for pattern in patterns:
-        if not any(fnmatchcase(workload.name, pattern) for workload in workloads):
+        if not any(fnmatchcase(row.name, pattern) for suite in plan.values() for row in suite):
             raise CompareError(f"no workload matches '{pattern}' (see --list)")
-    return [workload for workload in workloads
-            if any(fnmatchcase(workload.name, pattern) for pattern in patterns)]
+    return {name: [row for row in suite if any(fnmatchcase(row.name, each) for each in patterns)]
+            for name, suite in plan.items()}

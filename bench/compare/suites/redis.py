@@ -56,7 +56,7 @@ def _drive(folder: Path, requests: Path, running: Callable[[], bool]) -> bytes:
                               cwd=folder, env={"PATH": system_first_path()},
                               capture_output=True).stdout
 
-    while running() and not (folder / _SOCKET).exists():
+    while running() and cli("PING") != b"PONG\n":
         time.sleep(0.001)
     with open(requests, "rb") as stream:
         summary = cli("--pipe", stdin=stream.fileno())
