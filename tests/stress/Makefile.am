@@ -1,0 +1,29 @@
+## Many threads on the smm_* names: as built, and under each sanitizer that the compiler has.
+
+## Nothing refers to the fork handlers, so the linker would leave them in the core's archive.
+stress_sources = tests/stress/stress.c tests/stress/market.c tests/stress/market.h \
+	preload/lifecycle.c
+tests_stress_plain_SOURCES = $(stress_sources)
+tests_stress_plain_LDADD = $(test_support) libcore.la $(CMOCKA_LIBS)
+
+## The support code is compiled again, so that the sanitizer sees what it does to the blocks.
+tests_stress_tsan_SOURCES = $(stress_sources) $(support_sources)
+tests_stress_tsan_CFLAGS = $(AM_CFLAGS) $(TSAN_FLAGS) -DSLOWDOWN=8
+tests_stress_tsan_LDADD = libcore-tsan.la $(CMOCKA_LIBS)
+
+tests_stress_ubsan_SOURCES = $(stress_sources)
+tests_stress_ubsan_CFLAGS = $(AM_CFLAGS) $(UBSAN_FLAGS) -DSLOWDOWN=2
+tests_stress_ubsan_LDADD = $(test_support) libcore-ubsan.la $(CMOCKA_LIBS)
+
+stress_programs = tests/stress/plain
+if HAVE_TSAN
+stress_programs += tests/stress/tsan
+endif
+if HAVE_UBSAN
+stress_programs += tests/stress/ubsan
+endif
+
+if HAVE_CMOCKA
+check_PROGRAMS += $(stress_programs)
+TESTS += $(stress_programs)
+endif
