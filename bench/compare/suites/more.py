@@ -21,7 +21,7 @@ def _reading(make_input: Callable[[Path, int], Path], size: int,
 
 
 def _git(setting: Setting) -> Job:
-    history = inputs.git_history(setting.folder, setting.size(2500, 20))
+    history = inputs.git_history(setting.folder, setting.size(1200, 20))
     git = ["git", "--git-dir=repository"]
     for arguments in (["init", "--bare"], ["fast-import"]):
         with open(history) as stream:
@@ -34,7 +34,7 @@ def _git(setting: Setting) -> Job:
 
 
 def _xz(setting: Setting) -> Job:
-    log = inputs.access_log(setting.folder, setting.size(150_000, 3000))
+    log = inputs.access_log(setting.folder, setting.size(100_000, 3000))
     # Several blocks, or the second thread would have no work.
     return Job(["xz", "-T2", "-3", f"--block-size={setting.size(2048, 32)}KiB"], stdin=log)
 
@@ -58,7 +58,7 @@ _XPATH = ("concat(count(//order[item/@cents > 10000][contains(review, 'sta')]), 
 WORKLOADS = [
     Workload("git", "show a history with its patches", _git, {"git": "git"}),
     Workload("jq", "group and rank JSON orders",
-             _reading(inputs.orders_json, 25_000, "jq", "--slurp", "-f", PROGRAMS / "cities.jq"),
+             _reading(inputs.orders_json, 10_000, "jq", "--slurp", "-f", PROGRAMS / "cities.jq"),
              {"jq": "jq"}),
     Workload("gawk", "tally a web log",
              _reading(inputs.access_log, 200_000, "gawk", "-f", PROGRAMS / "traffic.awk"),

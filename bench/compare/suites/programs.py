@@ -1,4 +1,4 @@
-"""The default suite: real programs doing ordinary jobs, a second or two each."""
+"""The default suite: real programs doing ordinary jobs, about a second each."""
 
 from ..workload import Job, Setting, Workload
 from . import inputs, redis, z3
@@ -6,7 +6,7 @@ from .inputs import PROGRAMS
 
 
 def _python(setting: Setting, allocator: str) -> Job:
-    orders = inputs.orders_json(setting.folder, setting.size(25_000, 200))
+    orders = inputs.orders_json(setting.folder, setting.size(20_000, 200))
     return Job(["python3", "-S", PROGRAMS / "order_report.py", orders],
                {"PYTHONMALLOC": allocator, "PYTHONHASHSEED": "0"})
 
@@ -17,12 +17,12 @@ def _lua(setting: Setting) -> Job:
 
 
 def _perl(setting: Setting) -> Job:
-    log = inputs.access_log(setting.folder, setting.size(100_000, 1000))
+    log = inputs.access_log(setting.folder, setting.size(50_000, 1000))
     return Job(["perl", PROGRAMS / "sessions.pl", log], {"PERL_HASH_SEED": "0"})
 
 
 def _sqlite(setting: Setting) -> Job:
-    orders = inputs.orders_json(setting.folder, setting.size(40_000, 200))
+    orders = inputs.orders_json(setting.folder, setting.size(30_000, 200))
     return Job(["sqlite3", "-bail", "-init", "/dev/null", "-cmd", "CREATE TABLE raw(line)",
                 "-cmd", ".mode tabs", "-cmd", f".import {orders.name} raw", ":memory:"],
                stdin=PROGRAMS / "warehouse.sql")

@@ -19,7 +19,7 @@ SORT tag:0 ALPHA LIMIT 0 99
 
 def prepare(setting: Setting) -> Job:
     requests = setting.folder / "requests"
-    requests.write_text("".join(map(_encode, _requests(setting.size(110_000, 500)))))
+    requests.write_text("".join(map(_encode, _requests(setting.size(50_000, 500)))))
     return Job(["redis-server", "--port", "0", "--unixsocket", _SOCKET, "--save", "",
                 "--loglevel", "warning", "--logfile", "/dev/stderr"],
                client=lambda running: _drive(setting.folder, requests, running))

@@ -13,8 +13,8 @@ from ..workload import Job, Setting
 def prepare(setting: Setting) -> Job:
     problem = setting.folder / "problem.smt2"
     lines = [*_ring_buffer(steps=setting.size(14, 2)), "(reset)",
-             *_checksum_circuit(words=setting.size(60, 2)), "(reset)",
-             *_job_shop(jobs=setting.size(22, 3), machines=setting.size(12, 3))]
+             *_checksum_circuit(words=setting.size(12, 2)), "(reset)",
+             *_job_shop(jobs=setting.size(14, 3), machines=setting.size(10, 3))]
     problem.write_text("\n".join(lines))
     return Job(["z3", problem])
 
