@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from .ratios import Ratio, Table
+from .ratios import SUBJECT, Ratio, Row, Table
 from .text_report import quantity
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -20,6 +20,14 @@ _SPARE_COLOURS = ("#cc79a7", "#e69f00", "#999933", "#882255")
 _TIE_OPACITY = 0.35
 _GROUP_HEIGHT = 0.8  # of the distance between rows
 _PANELS_ACROSS = 2
+_STYLE = {
+    "font.size": 9,
+    "figure.constrained_layout.w_pad": 0.15,  # room for a viewer's wider font
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "svg.fonttype": "none",  # text stays text
+    "text.parse_math": False,  # a command may hold a $
+    "svg.hashsalt": "compare",  # with no date either, equal results give equal files
+}
 
 
 def write(path: Path, tables: Sequence[Table], baseline: str) -> None:
@@ -28,11 +36,9 @@ def write(path: Path, tables: Sequence[Table], baseline: str) -> None:
                for name in tables[0].rows[0].ratios if name != baseline}
     bands = [tables[i:i + _PANELS_ACROSS] for i in range(0, len(tables), _PANELS_ACROSS)]
     row_inches = max(0.45, 0.14 * len(colours) + 0.12)
-    heights = [0.8 + row_inches * max(len(table.rows_and_means()) for table in band)
+    heights = [0.8 + row_inches * max(len(_rows(table)) for table in band)
                for band in bands]
-    # Without a fixed salt and date, equal results would give different files.
-    with matplotlib.rc_context({"font.size": 9, "svg.hashsalt": "compare",
-                                "text.parse_math": False}):
+    with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(10, sum(heights) + 0.4), layout="constrained")
         legend_slot, *slots = figure.add_gridspec(len(bands) + 1, height_ratios=[0.3, *heights])
         _draw_legend(figure.add_subplot(legend_slot), colours)
@@ -40,6 +46,11 @@ def write(path: Path, tables: Sequence[Table], baseline: str) -> None:
             for place, table in zip(slot.subgridspec(1, _PANELS_ACROSS), band):
                 _draw_panel(figure.add_subplot(place), table, baseline, colours)
         figure.savefig(path, format="svg", metadata={"Date": None})
+
+
+def _rows(table: Table) -> list[Row]:
+    """With the geometric mean alone, so that the panels of a suite line up."""
+    return [*table.rows, *table.means[:1]]
 
 
 def _draw_legend(axes: Any, colours: Mapping[str, str]) -> None:
@@ -50,14 +61,14 @@ def _draw_legend(axes: Any, colours: Mapping[str, str]) -> None:
 
 
 def _draw_panel(axes: Any, table: Table, baseline: str, colours: Mapping[str, str]) -> None:
-    rows = table.rows_and_means()
+    rows = _rows(table)
     bar_height = _GROUP_HEIGHT / max(len(colours), 1)
     for position, row in enumerate(rows):
         if position % 2 == 0:
             axes.axhspan(position - 0.5, position + 0.5, color="#f5f5f5", linewidth=0, zorder=0)
         for index, (name, colour) in enumerate(colours.items()):
             y = position - _GROUP_HEIGHT / 2 + (index + 0.5) * bar_height
-            _draw_bar(axes, y, bar_height, row.ratios[name], colour, bold=name == "scalemm")
+            _draw_bar(axes, y, bar_height, row.ratios[name], colour, bold=name == SUBJECT)
     axes.set_yticks(range(len(rows)), [
         f"{row.name}\n{quantity(row.baseline_median, table.metric.unit)}" for row in rows])
     for label in axes.get_yticklabels()[len(table.rows):]:
@@ -66,7 +77,7 @@ def _draw_panel(axes: Any, table: Table, baseline: str, colours: Mapping[str, st
         axes.axhline(len(table.rows) - 0.5, color="black", linewidth=0.6)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     _set_ratio_axis(axes, [row.ratios[name] for row in rows for name in colours])
-    axes.set_title(f"{table.suite}: {table.metric.title}", fontweight="bold")
+    axes.set_title(f"{table.metric.title} ({table.suite})", fontweight="bold")
     axes.set_xlabel(f"ratio to {baseline}, lower is better; lines show the spread")
     axes.tick_params(axis="y", length=0)
     axes.spines[["left", "right", "top"]].set_visible(False)

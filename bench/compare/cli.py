@@ -47,7 +47,9 @@ def _compare(options: Namespace, folder: Path) -> int:
     for suite, workloads in plan.items():
         results[suite], failed = _measure_rows(experiment, workloads, folder, options.quick)
         failures.update(failed)
-        if not options.check:
+        if options.check:
+            print("".join(f"{row}: agrees\n" for row in results[suite]), end="", flush=True)
+        else:
             tables += _print_suite(options, suite, results[suite], names, baseline)
 
     if options.check:

@@ -41,7 +41,7 @@ class Runner:
 
     def run_checking_owner(self, job: Job, scratch: Path, allocator: Allocator) -> Outcome:
         self._owner_log.write_text("")
-        outcome = self._run(job, scratch, f"{self._probe}:{allocator.library}", 0,
+        outcome = self._run(job, scratch, f"{self._probe}:{allocator.library}", job.warm_mib,
                             {"COMPARE_OWNER_LOG": str(self._owner_log)})
         owners = set(os.fsdecode(self._owner_log.read_bytes()).splitlines())
         if not owners and outcome.status != 0:

@@ -42,6 +42,8 @@ class Job:
     # The user's command runs where they are and may end as it likes. Others run in their
     # scratch folder and must succeed.
     from_user: bool = False
+    # For a row that is timed in its checked run: the memory to touch and release before that.
+    warm_mib: int = 0
 
 
 @dataclass(frozen=True)

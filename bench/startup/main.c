@@ -118,7 +118,7 @@ static void run_startup(const struct row *row)
 }
 
 static const struct row rows[] = {
-    {"startup", run_startup, .operations = 500},
+    {"startup", run_startup, .operations = 300},
     {0},
 };
 

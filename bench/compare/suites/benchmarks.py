@@ -80,7 +80,8 @@ def footprint(build: Path) -> list[Workload]:
 
 def scaling(build: Path) -> list[Workload]:
     program = _built(build, "scaling/scaling")
-    return [replace(_tenfold(program, "heap/1g", "heap/10g"), needs_gib=15, once=True),
+    heap = _tenfold(program, "heap/1g", "heap/10g", warm_mib=12 << 10)
+    return [replace(heap, needs_gib=15, once=True),
             _tenfold(program, "threads/16", "threads/160"),
             _tenfold(program, "server/16", "server/160")]
 
@@ -95,7 +96,7 @@ def _google_row(program: Path, name: str, read: Reader) -> Workload:
         [*_command(program, name, setting), "--benchmark_format=json"], own_figures=read))
 
 
-def _tenfold(program: Path, small: str, large: str) -> Workload:
+def _tenfold(program: Path, small: str, large: str, warm_mib: int = 0) -> Workload:
     """Each figure of the large row, and how many times that of the small row it is."""
     def read(output: str, _: Figures) -> Figures:
         lines = output.splitlines(keepends=True)
@@ -106,7 +107,7 @@ def _tenfold(program: Path, small: str, large: str) -> Workload:
 
     def prepare(setting: Setting) -> Job:
         return Job(_in_turn(_command(program, small, setting), _command(program, large, setting)),
-                   own_figures=read)
+                   own_figures=read, warm_mib=setting.size(warm_mib, 0))
 
     return Workload(f"tenfold/{small.split('/')[0]}", f"{large}, and its growth from {small}",
                     prepare)
