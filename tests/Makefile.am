@@ -47,3 +47,10 @@ endif
 include tests/install/Makefile.am
 include tests/deepbind/Makefile.am
 include tests/inline/Makefile.am
+include tests/compare/Makefile.am
+include tests/bench/Makefile.am
+include tests/programs/Makefile.am
+include tests/support/Makefile.am
+include tests/hazards/Makefile.am
+include tests/api/Makefile.am
+include tests/stress/Makefile.am

@@ -1,0 +1,2 @@
+TESTS += tests/bench/rows.test
+EXTRA_DIST += tests/bench/rows.test

@@ -1,0 +1,5 @@
+compare_tests = tests/compare/command.test tests/compare/ratios.test tests/compare/suites.test
+if HAVE_PYTHON
+TESTS += $(compare_tests)
+endif
+EXTRA_DIST += $(compare_tests) tests/compare/harness.py
