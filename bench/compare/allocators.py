@@ -41,7 +41,7 @@ class Allocator:
 def select(names: Sequence[str] | None, given: Mapping[str, Path], build: Path,
            folder: Path) -> list[Allocator]:
     """Those named, or else all that are present. `given` adds libraries and overrides ours."""
-    known = list({**HOW_TO_GET, **given})
+    known = list(dict.fromkeys([*HOW_TO_GET, *given]))
     for name in names or ():
         if name not in known:
             raise CompareError(f"unknown allocator '{name}': choose from {', '.join(known)}")

@@ -56,7 +56,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--with", dest="given", type=_named_library, action="append", default=[],
         metavar="NAME=LIB.so", help="add an allocator, or replace one; may be repeated")
     add("--scalemm", dest="given", type=lambda path: _named_library(f"scalemm={path}"),
-        action="append", metavar="LIB.so", help="default: the one in --build, else the installed one")
+        action="append", metavar="LIB.so",
+        help="default: the one in --build, else the installed one")
     add("-b", "--baseline", metavar="NAME",
         help="ratios are to this one (default: jemalloc, or the first if it is left out)")
 

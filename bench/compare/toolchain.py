@@ -23,7 +23,8 @@ def _compile(name: str, output: Path, flags: list[str]) -> Path:
     compiler = shlex.split(os.environ.get("CC") or "cc")
     if shutil.which(compiler[0]) is None:
         raise CompareError(f"no C compiler '{compiler[0]}': install gcc, or set CC")
-    command = [*compiler, "-O2", "-o", str(output), str(SOURCES / f"{name}.c"), *flags]
+    source = SOURCES / f"{name}.c"
+    command = [*compiler, "-O2", "-D_GNU_SOURCE", "-o", str(output), str(source), *flags]
     built = subprocess.run(command, capture_output=True, text=True,
                            env={**os.environ, "TMPDIR": str(output.parent)})
     if built.returncode != 0:

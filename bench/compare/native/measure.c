@@ -6,7 +6,6 @@
  * A process's peak RSS starts at its parent's RSS, so the parent has to be this small.
  * It must lead a process group of its own, which it kills if its parent dies.
  */
-#define _GNU_SOURCE
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>

@@ -5,7 +5,6 @@
  * LD_DEBUG=bindings could tell the same, but it keeps a descriptor open, and so writes into the
  * files of a program that reuses that number.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>

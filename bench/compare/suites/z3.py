@@ -1,4 +1,4 @@
-"""Two everyday jobs of an SMT solver: bounded model checking and scheduling.
+"""Everyday jobs of an SMT solver: bounded model checking, test generation and scheduling.
 
 Only verdicts are printed, since a solver may find any one of many models.
 """
@@ -12,8 +12,8 @@ from ..workload import Job, Setting
 
 def prepare(setting: Setting) -> Job:
     problem = setting.folder / "problem.smt2"
-    lines = [*_ring_buffer(steps=setting.size(14, 2)), "(reset)",
-             *_checksum_circuit(words=setting.size(12, 2)), "(reset)",
+    lines = [*_ring_buffer(steps=setting.size(9, 2)), "(reset)",
+             *_checksum_circuit(words=setting.size(10, 2)), "(reset)",
              *_job_shop(jobs=setting.size(14, 3), machines=setting.size(10, 3))]
     problem.write_text("\n".join(lines))
     return Job(["z3", problem])

@@ -1,0 +1,1 @@
+"""Holds the compare package, which scripts/compare runs."""
