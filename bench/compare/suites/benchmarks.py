@@ -116,13 +116,17 @@ def _tenfold(program: Path, small: str, large: str, warm_mib: int = 0) -> Worklo
 def _counted(program: Path, row: str) -> Workload:
     """The instructions of the row's loop, less those of the bare loop."""
     def read(output: str, _: Figures) -> Figures:
-        loop, bare_loop = map(int, re.findall(r"Collected : (\d+)", output))
+        loop, bare_loop = map(int, re.findall(r"totals: (\d+)", output))
         return {INSTRUCTIONS: (loop - bare_loop) / _figure(output, "operations")}
 
     def prepare(setting: Setting) -> Job:
-        callgrind = ["valgrind", "--tool=callgrind", "--log-fd=1", "--toggle-collect=run_*_loop"]
-        return Job(_in_turn(*([*callgrind, *_command(program, name, setting, _COUNTED_SHRINK)]
-                              for name in (row, "bare-loop"))), own_figures=read)
+        def count(name: str) -> list[str]:
+            return ["valgrind", "--tool=callgrind", "--toggle-collect=run_*_loop",
+                    f"--callgrind-out-file={name}",
+                    *_command(program, name, setting, _COUNTED_SHRINK)]
+
+        return Job(_in_turn(count(row), count("bare-loop"),
+                            ["grep", "-h", "^totals:", row, "bare-loop"]), own_figures=read)
 
     return Workload(f"{row}/instructions", "the same, counted by callgrind", prepare,
                     {"valgrind": "valgrind"}, once=True)
