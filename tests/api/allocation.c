@@ -1,6 +1,6 @@
 /* The smm_* names that make, resize and free blocks, in a program whose malloc is glibc's. */
 #include <errno.h>
-#include <scalemm.h>
+#include <scalemm/inline.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,14 +138,37 @@ UNIT_TEST(null_has_no_size_and_may_be_freed)
     assert_int_equal(smm_usable_size(NULL), 0);
 }
 
-UNIT_TEST(a_block_of_glibc_stops_the_program)
+static void assert_stops(void (*misuse)(void *), void *argument, const char *reason)
 {
     char said[200];
-    void *theirs = calloc(1, MINI_SIZE);
-    int status = child_capture(smm_free, theirs, said, sizeof said);
+    int status = child_capture(misuse, argument, said, sizeof said);
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
-    assert_non_null(strstr(said, "pointer is not from this heap\n"));
+    assert_ptr_equal(strstr(said, "scalemm: free(0x"), said);
+    assert_non_null(strstr(said, reason));
+}
+
+UNIT_TEST(a_block_of_glibc_stops_the_program)
+{
+    void *theirs = calloc(1, MINI_SIZE);
+    assert_stops(smm_free, theirs, "pointer is not from this heap\n");
     free(theirs);
+}
+
+static void free_with_wrong_size_and_flush(void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < 100; i++)
+        smm_free(smm_malloc(32));
+    void *makes_room = smm_malloc(32);
+    smm_free_sized_inline(smm_malloc(200), 32);
+    smm_trim();
+    smm_free(makes_room);
+}
+
+/* The inline free checks nothing, but the block cannot go home under the wrong size. */
+UNIT_TEST(a_wrong_size_stops_the_program_later)
+{
+    assert_stops(free_with_wrong_size_and_flush, NULL, "block was allocated with another size\n");
 }
 
 int main(void)
@@ -161,6 +184,7 @@ int main(void)
         cmocka_unit_test(failure_is_null_with_errno),
         cmocka_unit_test(null_has_no_size_and_may_be_freed),
         cmocka_unit_test(a_block_of_glibc_stops_the_program),
+        cmocka_unit_test(a_wrong_size_stops_the_program_later),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

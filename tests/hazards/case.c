@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #pragma weak smm_heap_check
@@ -86,7 +85,6 @@ int main(int argc, char **argv)
             puts((*entry)->name);
         return 0;
     }
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* many cases abort on purpose */
     if (getenv("ANY_MALLOC"))
         case_named(argv[1])->run();
     else

@@ -97,7 +97,8 @@ static void expect_freed_block_is_noticed(void (*scenario)(void), enum function 
     const char *reason = function == FREE ? "double free" : "block was already freed";
     for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
         struct trial plan = {scenario, function, .size = sizes[i / 2], .warm = i % 2};
-        if (function != USABLE_SIZE || plan.size > 32 * KIB)
+        /* Asking for a size reads no block, so it cannot tell that a cached one is free. */
+        if (function != USABLE_SIZE || plan.size >= LARGE_SIZE)
             expect_stop(plan, reason);
     }
 }

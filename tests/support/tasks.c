@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,6 +59,7 @@ static pid_t child_start(void (*body)(void *), void *argument, int errors_file)
     if (child > 0)
         return child;
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a child that hangs must not outlive the test */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* many abort on purpose */
     dup2(errors_file, STDERR_FILENO);
     body(argument);
     _exit(0);
