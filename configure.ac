@@ -82,7 +82,8 @@ SMM_CHECK_SANITIZER([TSAN_FLAGS], [-fsanitize=thread])
 SMM_OPTIONAL_PART([HAVE_TSAN], [test -n "$TSAN_FLAGS"],
     [ThreadSanitizer tests], [libtsan2; for clang, libclang-rt-dev])
 
-SMM_CHECK_SANITIZER([UBSAN_FLAGS], [-fsanitize=undefined -fno-sanitize-recover=all])
+dnl liburcu takes the address of a null node's first member. A real null access still crashes.
+SMM_CHECK_SANITIZER([UBSAN_FLAGS], [-fsanitize=undefined -fno-sanitize=null -fno-sanitize-recover=all])
 SMM_OPTIONAL_PART([HAVE_UBSAN], [test -n "$UBSAN_FLAGS"],
     [UndefinedBehaviorSanitizer tests], [libubsan1; for clang, libclang-rt-dev])
 

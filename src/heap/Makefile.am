@@ -2,6 +2,7 @@ core_sources += \
 	src/heap/address_space.c src/heap/address_space.h \
 	src/heap/allowance.c src/heap/allowance.h \
 	src/heap/bin.c src/heap/bin.h \
+	src/heap/bitmap_lines.c src/heap/bitmap_lines.h \
 	src/heap/bitset.c src/heap/bitset.h \
 	src/heap/block.c src/heap/block.h \
 	src/heap/cache.c src/heap/cache.h \
@@ -10,6 +11,7 @@ core_sources += \
 	src/heap/check_pages.c \
 	src/heap/check_parts.h \
 	src/heap/check_spans.c \
+	src/heap/density.c src/heap/density.h \
 	src/heap/free_pages.c src/heap/free_pages.h \
 	src/heap/geometry.h \
 	src/heap/heap.c src/heap/heap.h \

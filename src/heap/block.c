@@ -1,13 +1,13 @@
 #include "heap/block.h"
 
+#include "heap/bitmap_lines.h"
 #include "heap/item_table.h"
 
 struct span *block_create(char *start, size_t class_id, enum block_kind kind, struct manager *owner)
 {
-    struct span_table *table = range_of(start)->table;
-    struct span *block = &table->spans[unit_number(start)];
+    struct span *block = span_slot(start);
     size_t capacity = size_classes[class_id].capacity;
-    size_t words = divide_up(capacity, 64);
+    size_t words = bitmap_words(class_id);
 
     block->start = start;
     block->class_id = class_id;
@@ -15,7 +15,7 @@ struct span *block_create(char *start, size_t class_id, enum block_kind kind, st
     block->used = 0;
     atomic_store_explicit(&block->owner, owner, memory_order_relaxed);
     atomic_store_explicit(&block->holes, 0, memory_order_relaxed);
-    block->free_bits = words == 1 ? &block->only_word : table->bitmaps[unit_number(start)];
+    block->free_bits = words == 1 ? &block->only_word : bitmap_lines_take(range_of(start), words);
     block->words_with_free = bit_run(0, words);
     for (size_t word = 0; word < words; word++)
         block->free_bits[word] = bit_run(0, min_size(capacity - word * 64, 64));
@@ -29,6 +29,8 @@ struct run block_destroy(struct span *block)
 {
     item_table_remove(block);
     span_leave(block);
+    if (block->free_bits != &block->only_word)
+        bitmap_lines_give(range_of(block->start), block->free_bits, bitmap_words(block->class_id));
     return span_run(block);
 }
 

@@ -18,6 +18,11 @@ struct span *block_create(char *start, size_t class_id, enum block_kind kind,
                           struct manager *owner);
 struct run block_destroy(struct span *block);
 
+static inline size_t bitmap_words(size_t class_id)
+{
+    return divide_up(size_classes[class_id].capacity, 64);
+}
+
 static inline size_t block_free_count(const struct span *block)
 {
     return size_classes[block->class_id].capacity - block->used;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "heap/meta.h"
+#include "heap/purge.h"
 
 #define BASE_BIN_BYTES (16 * KIB)
 #define LARGEST_BIN_BYTES (4 * MIB)
@@ -17,6 +18,7 @@ enum {
     LINE_GROUP = CACHE_LINE / MIN_ALIGNMENT,
     /* A bin that opened at once would keep reusing a neighbour of another thread's data. */
     FREES_BEFORE_OPENING = 4,
+    MISSES_PER_CLOCK_READING = 512,
 };
 
 static size_t base_capacity(size_t class_id)
@@ -106,6 +108,11 @@ void cache_attend(struct cache *cache)
     }
     if (!mailbox_seems_empty(&manager->inbox))
         parcels_collect(manager);
+    if (++cache->misses % MISSES_PER_CLOCK_READING == 0 && purge_decay_is_due()) {
+        lock_acquire(&manager->lock);
+        pages_decay();
+        lock_release(&manager->lock);
+    }
 }
 
 static size_t refill_from(struct manager *manager, struct bin *bin, size_t class_id, size_t most)
@@ -207,11 +214,7 @@ bool cache_shed_after_growth(struct cache *cache)
     if (cache->manager.stash.growth < GROWTH_BETWEEN_SHEDS)
         return false;
     cache->manager.stash.growth = 0;
-    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
-        size_t count = bin_count(&cache->bins[class_id]);
-        if (count * class_size(class_id) > BASE_BIN_BYTES / 2)
-            flush(cache, class_id, divide_up(count, 2));
-    }
+    cache_flush(cache);
     return true;
 }
 

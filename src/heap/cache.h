@@ -24,6 +24,7 @@ struct bin_history {
 struct cache {
     struct bin bins[CLASS_COUNT];
     struct bin_history history[CLASS_COUNT];
+    uint32_t misses;    /* allocations that found no item at hand */
     bool never_borrows; /* the first thread has nobody to share with */
 
     /* For threads.c, under its lock. */
@@ -50,7 +51,7 @@ void cache_attend(struct cache *cache);
 /* Frees everything in the bins. */
 void cache_flush(struct cache *cache);
 
-/* If the heap has grown much on this thread's account, gives up part of what lies in its bins. */
+/* If the heap has grown much on this thread's account, empties its bins, which pin blocks. */
 bool cache_shed_after_growth(struct cache *cache);
 
 /*

@@ -1,3 +1,4 @@
+#include "heap/bitmap_lines.h"
 #include "heap/check_parts.h"
 #include "heap/free_pages.h"
 #include "heap/holes.h"
@@ -33,7 +34,8 @@ static bool has_its_units(const struct range *range, const struct span *block, s
     for (size_t i = 0; i < units; i++)
         if (role_of(range, unit + i) != ROLE_FIRST_OF_BLOCK + i)
             return false;
-    return block->free_bits == &block->only_word || block->free_bits == range->table->bitmaps[unit];
+    return block->free_bits == &block->only_word ||
+           bitmap_lines_are_taken(range, block->free_bits, bitmap_words(block->class_id));
 }
 
 static void check_block(struct check *check, const struct span *block)

@@ -37,7 +37,7 @@ size_t free_pages_remove(struct run run);
 /* How many pages in `state` follow one another from `start` on in its zone, up to `most`. */
 size_t free_pages_at(const char *start, enum page_state state, size_t most);
 
-/* The lowest run in that state, or NULL. Units are aligned, and within one range. */
+/* The lowest run in that state, or NULL. For units, see run_index.h. */
 char *free_pages_find(enum page_state state, size_t pages);
 char *free_pages_find_units(enum page_state state, size_t units);
 

@@ -31,7 +31,14 @@ void *heap_memalign(size_t alignment, size_t size)
         errno = EINVAL;
         return NULL;
     }
-    return allocate(size, power_of_two_above(alignment), false);
+    alignment = power_of_two_above(alignment);
+    if (size <= MEDIUM_MAX && alignment <= MEDIUM_MAX) {
+        struct bin *bin = &thread_bins[aligned_class_of(size, alignment)];
+        void **top = bin_top(bin);
+        if (likely(top != bin->bottom))
+            return bin_pop(bin, top);
+    }
+    return allocate(size, alignment, false);
 }
 
 void heap_free_miss(void *block)
@@ -55,7 +62,7 @@ void *heap_realloc_miss(void *block, size_t size)
 
 void *heap_move_item(void *item, size_t size, size_t old_size)
 {
-    struct bin *bin = bin_at(size <= MEDIUM_MAX ? scaled_class_of(size) : 0);
+    struct bin *bin = bin_at(size <= MEDIUM_MAX ? scaled_class_of(item_growth(old_size, size)) : 0);
     void **top = bin_top(bin);
     if (unlikely(top == bin->bottom))
         return plain_resize(item, size);

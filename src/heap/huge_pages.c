@@ -20,9 +20,10 @@ bool huge_pages_are_allowed(bool is_dense)
     return (is_dense || options.huge_pages == HUGE_PAGES_ALWAYS) && os_page_size() == PAGE_BYTES;
 }
 
-bool huge_pages_are_wanted(bool is_dense)
+bool huge_pages_are_wanted(bool is_dense, size_t pages)
 {
-    return huge_pages_are_allowed(is_dense && used_pages() >= SMALLEST_HUGE_HEAP / PAGE_BYTES);
+    return huge_pages_are_allowed(is_dense &&
+                                  used_pages() + pages >= SMALLEST_HUGE_HEAP / PAGE_BYTES);
 }
 
 static void withdraw(struct run *stretch)

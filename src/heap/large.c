@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "heap/density.h"
 #include "heap/huge_pages.h"
 #include "heap/mappings.h"
 
@@ -9,7 +10,7 @@
 #define SMALLEST_GROWING_MAPPING (4 * MIB)
 
 /* From here on, the last huge page of a growing mapping is a small part of it. */
-#define SMALLEST_HUGE_MAPPING (8 * MIB)
+#define SMALLEST_HUGE_MAPPING (16 * MIB)
 
 static size_t span_pages_for(size_t size)
 {
@@ -25,6 +26,7 @@ static struct page_grant make_span(struct manager *manager, struct page_request 
         struct span *span = span_slot(grant.start);
         span->start = grant.start;
         span->large_pages = pages;
+        span->large_was_fresh = grant.clean >= pages / 2;
         span->class_id = 0;
         span->kind = KIND_MALLOC;
         span_enter(span);
@@ -62,20 +64,28 @@ static char *make_mapping(struct manager *manager, size_t size, size_t alignment
 
 void *large_allocate(struct manager *manager, size_t size, size_t alignment, bool zeroed)
 {
-    if (size > SPAN_MAX || alignment > RANGE_BYTES)
-        return make_mapping(manager, size, alignment, false);
+    bool is_dense = density_is_expected(size);
+    if (size > SPAN_MAX || alignment > RANGE_BYTES) {
+        density_spend(is_dense ? size : 0);
+        return make_mapping(manager, size, alignment, is_dense);
+    }
     struct page_request request = {
         .pages = span_pages_for(size),
         .alignment = max_size(alignment, PAGE_BYTES),
+        .is_dense = is_dense,
     };
     struct page_grant grant = make_span(manager, request);
-    if (grant.start && zeroed && !grant.is_zero)
+    if (is_dense && grant.growth > 0)
+        density_spend(grant.growth * PAGE_BYTES);
+    if (grant.start && zeroed && grant.clean < request.pages)
         memset(grant.start, 0, size);
     return grant.start;
 }
 
 void large_free(struct manager *manager, struct large large)
 {
+    if (!large.span || large.span->large_was_fresh)
+        density_observe(large.start, large.bytes);
     if (!large.span) {
         size_t bytes = mapping_destroy(large.start);
         if (bytes == 0)
@@ -121,6 +131,7 @@ static char *new_place_for_growth(struct manager *manager, size_t size)
     struct page_request request = {
         .pages = span_pages_for(size),
         .alignment = PAGE_BYTES,
+        .is_dense = density_is_expected(size),
         .only_if_dirty = size >= SMALLEST_GROWING_MAPPING,
     };
     char *start = size <= SPAN_MAX ? make_span(manager, request).start : NULL;

@@ -40,10 +40,15 @@ static char *find_or_map(struct page_request request, bool wants_huge)
     return start;
 }
 
-/* Makes huge the wholly clean ranges that `run` reaches into, which makes all their pages dirty. */
+/*
+ * Makes huge the wholly clean ranges that `run` reaches into, which makes all their pages dirty.
+ * A long run's short tail stays on small pages: it is little of the run, and little of its range.
+ */
 static size_t make_huge(struct run run)
 {
     size_t pages = 0;
+    if (run.pages > PAGES_PER_RANGE)
+        run.pages -= PAGES_PER_RANGE / 2;
     char *at = (char *)align_down((uintptr_t)run.start, RANGE_BYTES);
     for (; at < run_end(run); at += RANGE_BYTES) {
         const struct range *range = range_of(at);
@@ -58,26 +63,26 @@ static size_t make_huge(struct run run)
     return pages;
 }
 
-static bool is_all_clean(struct run run)
+static size_t clean_pages_in(struct run run)
 {
+    size_t clean = run.pages;
     for (char *at = run.start; at < run_end(run);) {
         size_t first = page_number(at);
         size_t count = min_size((run_end(run) - at) / PAGE_BYTES, PAGES_PER_RANGE - first);
-        if (bitset_next(&range_of(at)->dirty, first, true) < first + count)
-            return false;
+        clean -= bitset_count(&range_of(at)->dirty, first, first + count);
         at += count * PAGE_BYTES;
     }
-    return true;
+    return clean;
 }
 
 static struct page_grant take_free(struct run run, bool wants_huge)
 {
-    bool is_zero = is_all_clean(run);
+    size_t clean = clean_pages_in(run);
     size_t growth = wants_huge ? make_huge(run) : 0;
     growth += run.pages - free_pages_remove(run);
     if (growth > 0)
         purge_for_growth(growth);
-    return (struct page_grant){run.start, is_zero, growth};
+    return (struct page_grant){run.start, clean, growth};
 }
 
 struct page_grant pages_take(struct page_request request)
@@ -87,11 +92,12 @@ struct page_grant pages_take(struct page_request request)
     if (grant.start) {
         free_pages_remove((struct run){grant.start, request.pages});
     } else if (!request.only_if_dirty) {
-        bool wants_huge = huge_pages_are_wanted(request.is_dense);
+        bool wants_huge = huge_pages_are_wanted(request.is_dense, request.pages);
         char *start = find_or_map(request, wants_huge);
         if (start)
             grant = take_free((struct run){start, request.pages}, wants_huge);
     }
+    purge_note_reuse();
     lock_release(&pages_lock);
     return grant;
 }
@@ -101,12 +107,14 @@ size_t pages_take_dirty_units(struct run *runs, size_t most)
     size_t count = 0;
     lock_acquire(&pages_lock);
     for (char *start; count < most && (start = free_pages_find_units(PAGES_DIRTY, 1));) {
-        size_t pages = free_pages_at(start, PAGES_DIRTY, (most - count) * PAGES_PER_UNIT);
-        struct run found = {start, align_down(pages, PAGES_PER_UNIT)};
-        free_pages_remove(found);
-        for (; start < run_end(found); start += UNIT_BYTES)
-            runs[count++] = (struct run){start, PAGES_PER_UNIT};
+        size_t page = page_number(start);
+        size_t below = page - bitset_previous(&range_of(start)->dirty, page, false);
+        size_t units = min_size(1 + below / PAGES_PER_UNIT, most - count);
+        for (size_t i = 0; i < units; i++)
+            runs[count++] = (struct run){start - i * UNIT_BYTES, PAGES_PER_UNIT};
+        free_pages_remove((struct run){runs[count - 1].start, units * PAGES_PER_UNIT});
     }
+    purge_note_reuse();
     lock_release(&pages_lock);
     return count;
 }
@@ -129,7 +137,8 @@ bool pages_extend(struct run run, size_t more)
     bool is_free = can_take(added);
     /* A buffer that grows has been filled. */
     if (is_free)
-        take_free(added, huge_pages_are_wanted(true));
+        take_free(added, huge_pages_are_wanted(true, more));
+    purge_note_reuse();
     lock_release(&pages_lock);
     return is_free;
 }
@@ -147,6 +156,13 @@ void pages_note_outside(ptrdiff_t bytes)
 {
     lock_acquire(&pages_lock);
     purge_note_outside(bytes / (ptrdiff_t)PAGE_BYTES);
+    lock_release(&pages_lock);
+}
+
+void pages_decay(void)
+{
+    lock_acquire(&pages_lock);
+    purge_decay();
     lock_release(&pages_lock);
 }
 

@@ -18,8 +18,8 @@ struct page_request {
 };
 
 struct page_grant {
-    char *start; /* NULL on failure */
-    bool is_zero;
+    char *start;     /* NULL on failure */
+    uint32_t clean;  /* pages of it that are known to be zero */
     uint32_t growth; /* pages that become resident with it */
 };
 
@@ -35,6 +35,9 @@ void pages_give(const struct run *runs, size_t count);
 
 /* Tells the page heap of memory that was mapped or unmapped outside it. */
 void pages_note_outside(ptrdiff_t bytes);
+
+/* See purge_decay(). */
+void pages_decay(void);
 
 /* Purges all free pages, and returns how many bytes that was. */
 size_t pages_trim(bool also_unmap);

@@ -105,7 +105,7 @@ void *plain_resize(void *block, size_t size)
     if (old.class_id && item_suits(old_size, size))
         return block;
     int saved_errno = errno;
-    void *moved = plain_allocate(size, MIN_ALIGNMENT, false);
+    void *moved = plain_allocate(item_growth(old_size, size), MIN_ALIGNMENT, false);
     if (!moved && size <= old_size) {
         errno = saved_errno; /* shrinking never fails */
         return block;

@@ -4,6 +4,7 @@
 #include "heap/free_pages.h"
 #include "heap/huge_pages.h"
 #include "heap/span.h"
+#include "os/clock.h"
 #include "os/memory.h"
 #include "os/process.h"
 
@@ -13,10 +14,16 @@
 /* Shorter stretches stay mapped, which bounds the number of mappings. */
 enum { FEWEST_RANGES_UNMAPPED = 16 };
 
+enum { DECAY_MILLISECONDS = 200 };
+
+static _Atomic uint64_t next_decay;
+
 static struct {
-    size_t stuck;   /* dirty pages that the last purge could not give back, such as locked ones */
-    size_t outside; /* pages of direct mappings */
-    size_t ceiling; /* resident pages up to which growth purges nothing */
+    size_t stuck;    /* dirty pages that the last purge could not give back, such as locked ones */
+    size_t untraded; /* dirty pages that the last trade had to leave */
+    size_t outside;  /* pages of direct mappings */
+    size_t ceiling;  /* resident pages up to which growth purges nothing */
+    size_t idle;     /* the fewest dirty pages that there were since the last decay */
 } state;
 
 static bool discard(struct run run, bool may_be_huge)
@@ -73,46 +80,66 @@ static size_t purge_range(struct zone *zone, size_t number)
     return purged;
 }
 
-/* From the top, since allocation takes from the bottom. */
-static size_t purge_ranges(size_t wanted, bool only_whole, const char *spared)
+typedef bool range_filter(const struct zone *zone, size_t number);
+
+static bool is_any(const struct zone *zone, size_t number)
+{
+    (void)zone, (void)number;
+    return true;
+}
+
+/* Breaking up a huge page costs time for as long as it is in use, so a trade has to gain enough. */
+static bool is_worth_trading(const struct zone *zone, size_t number)
+{
+    const struct range *range = &zone->ranges[number];
+    return !range->may_be_huge || (range->dirty_count >= PAGES_PER_RANGE / 4 &&
+                                   range_start(zone, number) != huge_pages_frontier());
+}
+
+/* From the top, since allocation takes from the bottom. Without a filter, only whole ranges. */
+static size_t purge_ranges(size_t wanted, range_filter *filter)
 {
     size_t purged = 0;
     for (struct zone *zone = zones.last; zone && purged < wanted; zone = zone->previous) {
         struct bitset chosen = zone->with_dirty;
-        for (size_t i = 0; only_whole && i < BITSET_WORDS; i++)
+        for (size_t i = 0; !filter && i < BITSET_WORDS; i++)
             chosen.words[i] &= zone->all_free.words[i];
-        if (spared && zone_of(spared) == zone)
-            bitset_put(&chosen, range_number(spared), false);
         size_t end = RANGES_PER_ZONE;
-        while (purged < wanted && (end = bitset_previous(&chosen, end, true)) > 0)
-            purged += purge_range(zone, --end);
+        while (purged < wanted && (end = bitset_previous(&chosen, end, true)) > 0) {
+            size_t number = --end;
+            if (!filter || filter(zone, number))
+                purged += purge_range(zone, number);
+        }
     }
     return purged;
 }
 
-/* Whole ranges first: they take one call each, and break up no huge page. */
-static size_t purge(size_t wanted, const char *spared)
+/*
+ * Whole ranges first: they take one call each, and break up no huge page. What a purge that falls
+ * short has to leave is noted in `*left`, so that it is not tried again at every call.
+ */
+static size_t purge(size_t wanted, range_filter *filter, size_t *left)
 {
-    size_t purged = purge_ranges(wanted, true, NULL);
+    size_t purged = purge_ranges(wanted, NULL);
     if (purged < wanted)
-        purged += purge_ranges(wanted - purged, false, spared);
+        purged += purge_ranges(wanted - purged, filter);
     if (purged < wanted)
-        state.stuck = page_counts.dirty;
+        *left = page_counts.dirty;
     return purged;
 }
 
-static size_t purgeable_pages(void)
+static size_t dirty_pages_beyond(size_t *left)
 {
-    state.stuck = min_size(state.stuck, page_counts.dirty);
-    return page_counts.dirty - state.stuck;
+    *left = min_size(*left, page_counts.dirty);
+    return page_counts.dirty - *left;
 }
 
 void purge_beyond_reserve(void)
 {
     size_t reserve = max_size(SMALLEST_RESERVE, used_pages() / 2);
-    size_t surplus = excess(purgeable_pages(), reserve);
+    size_t surplus = excess(dirty_pages_beyond(&state.stuck), reserve);
     if (surplus > 0)
-        purge(surplus, NULL);
+        purge(surplus, is_any, &state.stuck);
 }
 
 static size_t resident_pages(void)
@@ -124,10 +151,10 @@ void purge_for_growth(size_t pages)
 {
     size_t slack = max_size(SMALLEST_SLACK, used_pages() / 64);
     size_t over = min_size(excess(resident_pages(), state.ceiling), pages);
-    size_t wanted = min_size(over, excess(purgeable_pages(), slack));
+    size_t wanted = min_size(over, excess(dirty_pages_beyond(&state.untraded), slack));
     /* Each trade lifts the ceiling a little, so a heap that needs the room soon stops trading. */
     if (wanted > 0)
-        state.ceiling += purge(wanted, huge_pages_frontier()) / 4;
+        state.ceiling += purge(wanted, is_worth_trading, &state.untraded) / 4;
     state.ceiling = max_size(state.ceiling, resident_pages());
 }
 
@@ -138,9 +165,31 @@ void purge_note_outside(ptrdiff_t pages)
         purge_for_growth(pages);
 }
 
+bool purge_decay_is_due(void)
+{
+    uint64_t now = os_milliseconds();
+    uint64_t due = atomic_load_explicit(&next_decay, memory_order_relaxed);
+    return now > due &&
+           atomic_compare_exchange_strong_explicit(&next_decay, &due, now + DECAY_MILLISECONDS,
+                                                   memory_order_relaxed, memory_order_relaxed);
+}
+
+void purge_note_reuse(void)
+{
+    state.idle = min_size(state.idle, page_counts.dirty);
+}
+
+void purge_decay(void)
+{
+    purge_note_reuse();
+    size_t left = 0;
+    purge(excess(state.idle, SMALLEST_SLACK) / 2, is_worth_trading, &left);
+    state.idle = page_counts.dirty;
+}
+
 size_t purge_all(void)
 {
-    return purge(SIZE_MAX, NULL);
+    return purge(SIZE_MAX, is_any, &state.stuck);
 }
 
 void purge_addresses(void)

@@ -19,6 +19,13 @@ void purge_for_growth(size_t pages);
 /* Memory outside the page heap counts towards the peak. */
 void purge_note_outside(ptrdiff_t pages);
 
+/* Needs no lock, and reads the clock. True for one caller, a few times a second. */
+bool purge_decay_is_due(void);
+
+/* Purges half of the dirty pages that went unused since the last decay; reuse has to be noted. */
+void purge_decay(void);
+void purge_note_reuse(void);
+
 /* Purges every dirty page, and returns how many that was. */
 size_t purge_all(void);
 

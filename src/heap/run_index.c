@@ -121,7 +121,7 @@ size_t run_index_find_units(struct run_index *index, struct page_sets sets, size
     uint64_t starts = whole_units(set_at(sets, node));
     for (size_t length = 1; length < units; length++)
         starts &= starts >> 1;
-    return (node - FIRST_LEAF) * PAGES_PER_RANGE + lowest_bit(starts) * PAGES_PER_UNIT;
+    return (node - FIRST_LEAF) * PAGES_PER_RANGE + highest_bit(starts) * PAGES_PER_UNIT;
 }
 
 bool run_index_is_sound(struct run_index *index, struct page_sets sets)

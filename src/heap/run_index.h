@@ -33,7 +33,11 @@ static inline void run_index_touch(struct run_index *index, size_t set)
     bitset_put(&index->stale, set, true);
 }
 
-/* Both return a page number in the zone. Pages may cross from one set to the next; units not. */
+/*
+ * Both return a page number in the zone. Pages may cross from one set to the next. Units do not,
+ * and are the last in the lowest set that has them: blocks and large spans then fill a range from
+ * opposite ends, and no gaps are left between them for the blocks' alignment.
+ */
 size_t run_index_find_pages(struct run_index *index, struct page_sets sets, size_t pages);
 size_t run_index_find_units(struct run_index *index, struct page_sets sets, size_t units);
 

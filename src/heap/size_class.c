@@ -5,15 +5,16 @@ uint16_t scaled_class_by_size[MEDIUM_MAX / MIN_ALIGNMENT + 1];
 
 /*
  * Sizes above the mini tier are chosen to fill a block of few units nearly to its end, so that a
- * class which is little used holds little memory. Every power of two is here, for alignment.
+ * class which is little used holds little memory. Every power of two is here, for alignment, and
+ * the size after it leaves room for a header.
  */
 static const uint16_t sizes[CLASS_COUNT] = {
     0,
     /* mini */
     16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256,
     /* small */
-    288, 320, 352, 384, 416, 448, 480, 512, 576, 640, 704, 768, 832, 896, 960, 1024, 1088, 1152,
-    1280, 1408, 1536, 1632, 1792, 1920, 2048,
+    272, 288, 320, 352, 384, 416, 448, 480, 512, 528, 576, 640, 704, 768, 832, 896, 960, 1024, 1056,
+    1168, 1296, 1424, 1552, 1712, 1920, 2048,
     /* medium */
     2176, 2336, 2496, 2720, 2976, 3264, 3632, 4096, 4368, 4672, 5040, 5440, 5952, 6528, 7280, 8192,
     8736, 9344, 9824, 10912, 12288, 13104, 14560, 16384, 18192, 19648, 21840, 24576, 27296, 29120,
@@ -28,10 +29,10 @@ static size_t block_bytes_for(size_t size)
     return bytes;
 }
 
-/* The least m with size * m > 2^64 + 2^16. */
+/* The least odd m with size * m > 2^64 + 2^16. An even one would lose a pointer's top bit. */
 static uint64_t multiplier_for(size_t size)
 {
-    return UINT64_MAX / size + (UINT64_MAX % size + 1 + ((size_t)1 << 16)) / size + 1;
+    return (UINT64_MAX / size + (UINT64_MAX % size + 1 + ((size_t)1 << 16)) / size + 1) | 1;
 }
 
 void size_classes_start(void)

@@ -7,7 +7,7 @@
 
 #include "heap/geometry.h"
 
-enum { CLASS_COUNT = 73, MAX_BLOCK_UNITS = 8 };
+enum { CLASS_COUNT = 74, MAX_BLOCK_UNITS = 8 };
 
 struct size_class {
     uint64_t multiplier; /* see item_table.h */
@@ -47,7 +47,14 @@ static inline size_t class_size(size_t class_id)
 /* Whether realloc leaves an item where it is: it fits, and a move would free too little. */
 static inline bool item_suits(size_t item_size, size_t size)
 {
-    return size <= item_size && item_size - size < MIN_ALIGNMENT + item_size / 4;
+    return size <= item_size && item_size - size < MIN_ALIGNMENT + item_size / 3;
+}
+
+/* An item that grows by a little is being appended to, and skips a class. The result suits. */
+static inline size_t item_growth(size_t item_size, size_t size)
+{
+    return size > item_size ? max_size(size, min_size(item_size + item_size / 4, MEDIUM_MAX))
+                            : size;
 }
 
 #endif

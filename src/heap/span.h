@@ -25,7 +25,10 @@ struct span {
     _Atomic(struct manager *) owner;
     struct span *next, *previous;
     uint64_t *free_bits;
-    uint64_t only_word;
+    union {
+        uint64_t only_word;
+        bool large_was_fresh; /* most of it was zero when it was handed out */
+    };
     _Atomic uint64_t holes;
     union {
         uint32_t words_with_free;
@@ -36,11 +39,11 @@ struct span {
     uint8_t kind;     /* const */
 };
 
-enum { MAX_BITMAP_WORDS = UNIT_BYTES / MIN_ALIGNMENT / 64 };
+enum { WORDS_PER_LINE = CACHE_LINE / sizeof(uint64_t) };
 
 struct span_table {
     struct span spans[UNITS_PER_RANGE];
-    uint64_t bitmaps[UNITS_PER_RANGE][MAX_BITMAP_WORDS];
+    uint64_t lines[LINES_PER_RANGE][WORDS_PER_LINE]; /* see bitmap_lines.h */
 };
 
 static inline size_t unit_number(const void *address)

@@ -14,6 +14,9 @@
 
 struct span_table;
 
+/* Cache lines that hold a bit for each item of a range full of the smallest. */
+enum { LINES_PER_RANGE = RANGE_BYTES / MIN_ALIGNMENT / 8 / CACHE_LINE };
+
 struct range {
     /* What every lookup reads is kept off the lines that the page heap writes. */
     _Alignas(CACHE_LINE) _Atomic uint8_t roles[UNITS_PER_RANGE]; /* see span.h */
@@ -24,6 +27,7 @@ struct range {
     struct bitset dirty; /* the free pages that may be resident or hold data */
     uint16_t free_count, dirty_count;
     bool may_be_huge; /* huge pages were asked for, and no purge has come since */
+    _Atomic uint64_t lines_taken[LINES_PER_RANGE / 64];
 };
 
 struct zone {

@@ -1,4 +1,5 @@
 core_sources += \
+	src/os/clock.c src/os/clock.h \
 	src/os/compiler.h \
 	src/os/cpu.c src/os/cpu.h \
 	src/os/kept_stderr.c src/os/kept_stderr.h \
@@ -7,4 +8,5 @@ core_sources += \
 	src/os/mailbox.h \
 	src/os/memory.c src/os/memory.h \
 	src/os/process.c src/os/process.h \
-	src/os/text.c src/os/text.h
+	src/os/text.c src/os/text.h \
+	src/os/write.c src/os/write.h

@@ -6,6 +6,8 @@
 #include "os/cpu.h"
 #include "os/process.h"
 
+enum { POPULATE_READ = 22 }; /* MADV_POPULATE_READ, which glibc 2.34 does not name */
+
 static char *address_or_null(long result)
 {
     return os_failed(result) ? NULL : (char *)result;
@@ -56,6 +58,11 @@ bool os_unmap(void *start, size_t bytes)
 bool os_discard(void *start, size_t bytes)
 {
     return advise(start, bytes, MADV_DONTNEED);
+}
+
+bool os_make_readable(const void *page)
+{
+    return advise((void *)page, os_page_size(), POPULATE_READ);
 }
 
 bool os_use_huge_pages(void *start, size_t bytes, bool huge)

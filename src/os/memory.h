@@ -22,6 +22,9 @@ bool os_unmap(void *start, size_t bytes);
 /* Gives the pages back and keeps the addresses. They read as zero if this succeeds. */
 bool os_discard(void *start, size_t bytes);
 
+/* Whether the page can be read without a signal. Always false before Linux 5.14. */
+bool os_make_readable(const void *page);
+
 /* Says how later faults are served. Pages that are there stay as they are. */
 bool os_use_huge_pages(void *start, size_t bytes, bool huge);
 

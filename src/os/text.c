@@ -1,25 +1,19 @@
 #include "os/text.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "os/compiler.h"
-#include "os/cpu.h"
+#include "os/write.h"
 
 enum { LONGEST_QUOTE = 120 };
 
 void text_flush(struct text *text)
 {
-    for (size_t done = 0; done < text->length && !text->error;) {
-        long written = OS_CALL(write, text->fd, text->buffer + done, text->length - done);
-        if (written > 0)
-            done += (size_t)written;
-        else if (written != -EINTR)
-            text->error = written < 0 ? (int)-written : EIO;
-    }
+    if (text->length > 0 && !text->error)
+        text->error = os_write_all(text->fd, text->buffer, text->length);
     text->length = 0;
 }
 

@@ -1,15 +1,14 @@
 #include "report/report.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/cpu.h"
 #include "os/text.h"
+#include "report/destination.h"
 #include "report/heap_section.h"
 
 /* Static, since the exiting thread's stack may be small. */
@@ -17,7 +16,6 @@ static struct {
     char directory[PATH_MAX]; /* with a final slash; empty for an absolute pattern */
     char pattern[PATH_MAX];
     char path[PATH_MAX];
-    char draft[PATH_MAX];
     unsigned written;
 } report;
 
@@ -64,56 +62,21 @@ static bool expand_path(void)
     return length < sizeof report.path;
 }
 
-/* These return 0 or an errno value. */
-static int write_to(const char *path, int flags)
+static void write_json(struct text *text)
 {
-    long fd = OS_CALL(openat, AT_FDCWD, path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, 0666);
-    if (os_failed(fd))
-        return (int)-fd;
-    struct text text = {.fd = (int)fd};
-    text_format(&text,
+    text_format(text,
                 "{\n  \"format\": 1,\n  \"version\": \"" PACKAGE_VERSION "\",\n  \"pid\": %d,\n"
                 "  \"heap\": ",
                 getpid());
-    heap_section_write(&text);
-    text_put(&text, "\n}\n");
-    text_flush(&text);
-    long closed = OS_CALL(close, fd);
-    return text.error ? text.error : (int)-closed;
-}
-
-static int write_and_rename(void)
-{
-    size_t length = snprintf(report.draft, sizeof report.draft, "%s.%d~", report.path, getpid());
-    if (length >= sizeof report.draft)
-        return ENAMETOOLONG;
-    OS_CALL(unlinkat, AT_FDCWD, report.draft, 0);
-    int error = write_to(report.draft, O_CREAT | O_EXCL);
-    if (!error)
-        error = (int)-OS_CALL(renameat, AT_FDCWD, report.draft, AT_FDCWD, report.path);
-    if (error)
-        OS_CALL(unlinkat, AT_FDCWD, report.draft, 0);
-    return error;
-}
-
-static int write_report(void)
-{
-    if (!expand_path())
-        return ENAMETOOLONG;
-    /* Renaming onto /dev/stderr, a pipe or a link would replace it, so those are written to. */
-    struct stat status;
-    if (lstat(report.path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        bool is_stream = strncmp(report.path, "/dev/", 5) == 0;
-        return write_to(report.path, O_CREAT | (is_stream ? O_APPEND : O_TRUNC));
-    }
-    return write_and_rename();
+    heap_section_write(text);
+    text_put(text, "\n}\n");
 }
 
 void report_write(int error_fd)
 {
     if (!report.pattern[0])
         return;
-    int error = write_report();
+    int error = expand_path() ? destination_write(report.path, error_fd, write_json) : ENAMETOOLONG;
     report.written++;
     if (error)
         complain(error_fd, report.path, strlen(report.path), error);
