@@ -13,6 +13,7 @@ static inline void pair(void)
 
 static void run_pair_loop(const struct row *row)
 {
+    free(malloc_touched(HOT_SIZE)); /* the loop would not notice a malloc that always fails */
     hot_loop(row, pair);
 }
 
