@@ -37,4 +37,5 @@ core_sources += \
 	src/heap/stats.c src/heap/stats.h \
 	src/heap/threads.c src/heap/threads.h \
 	src/heap/trim.c src/heap/trim.h \
+	src/heap/upkeep.c src/heap/upkeep.h \
 	src/heap/zone.c src/heap/zone.h

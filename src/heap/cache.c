@@ -3,12 +3,10 @@
 #include <string.h>
 
 #include "heap/meta.h"
-#include "heap/purge.h"
 
 #define BASE_BIN_BYTES (16 * KIB)
 #define LARGEST_BIN_BYTES (4 * MIB)
 #define BORROWED_BYTES (16 * KIB)
-#define GROWTH_BETWEEN_SHEDS (MIB / PAGE_BYTES)
 
 enum {
     FEWEST_SLOTS = CACHE_LINE / sizeof(void *),
@@ -18,7 +16,6 @@ enum {
     LINE_GROUP = CACHE_LINE / MIN_ALIGNMENT,
     /* A bin that opened at once would keep reusing a neighbour of another thread's data. */
     FREES_BEFORE_OPENING = 4,
-    MISSES_PER_CLOCK_READING = 512,
 };
 
 static size_t base_capacity(size_t class_id)
@@ -108,11 +105,6 @@ void cache_attend(struct cache *cache)
     }
     if (!mailbox_seems_empty(&manager->inbox))
         parcels_collect(manager);
-    if (++cache->misses % MISSES_PER_CLOCK_READING == 0 && purge_decay_is_due()) {
-        lock_acquire(&manager->lock);
-        pages_decay();
-        lock_release(&manager->lock);
-    }
 }
 
 static size_t refill_from(struct manager *manager, struct bin *bin, size_t class_id, size_t most)
@@ -206,16 +198,6 @@ void cache_flush(struct cache *cache)
 {
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
         flush(cache, class_id, bin_count(&cache->bins[class_id]));
-}
-
-bool cache_shed_after_growth(struct cache *cache)
-{
-    /* Only this thread's own calls add to the count. */
-    if (cache->manager.stash.growth < GROWTH_BETWEEN_SHEDS)
-        return false;
-    cache->manager.stash.growth = 0;
-    cache_flush(cache);
-    return true;
 }
 
 struct cache *cache_create(void)

@@ -24,8 +24,11 @@ struct bin_history {
 struct cache {
     struct bin bins[CLASS_COUNT];
     struct bin_history history[CLASS_COUNT];
-    uint32_t misses;    /* allocations that found no item at hand */
     bool never_borrows; /* the first thread has nobody to share with */
+
+    /* For upkeep.h. */
+    uint32_t misses;
+    uint64_t next_decay;
 
     /* For threads.c, under its lock. */
     bool is_occupied, is_abandoned;
@@ -50,9 +53,6 @@ void cache_attend(struct cache *cache);
 
 /* Frees everything in the bins. */
 void cache_flush(struct cache *cache);
-
-/* If the heap has grown much on this thread's account, empties its bins, which pin blocks. */
-bool cache_shed_after_growth(struct cache *cache);
 
 /*
  * For any thread, under the cache's manager's lock. The owner may go on pushing and popping: each

@@ -6,7 +6,7 @@
 #include "os/process.h"
 
 /* In a smaller heap, the unused part of one huge page would be much of the whole. */
-#define SMALLEST_HUGE_HEAP (4 * MIB)
+#define SMALLEST_HUGE_HEAP (8 * MIB)
 
 static struct run advised[16];
 static size_t newest;

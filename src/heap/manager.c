@@ -1,12 +1,15 @@
 #include "heap/manager.h"
 
 #include "heap/holes.h"
+#include "os/memory.h"
 
 /* A sleeping thread keeps this many free bytes of a class, for when it wakes. */
 #define SLEEPER_KEEPS (256 * KIB)
 
 /* Free bytes within blocks are purged when they pass this plus twice the used bytes. */
 #define SLACK_TOLERATED (8 * MIB)
+
+enum { BLOCKS_OF_A_BUSY_CLASS = 4 };
 
 struct manager shared_managers[SHARED_MANAGERS];
 
@@ -104,10 +107,13 @@ static bool add_block(struct manager *manager, size_t class_id)
         .is_dense = true,
     };
     size_t pages;
-    char *start = manager_take_pages(manager, request, &pages).start;
-    if (!start)
+    struct page_grant grant = manager_take_pages(manager, request, &pages);
+    if (!grant.start)
         return false;
-    struct span *block = block_create(start, class_id, KIND_MALLOC, manager);
+    /* One call costs less than a fault for each page, and a busy class will touch them all. */
+    if (grant.growth == pages && manager->shelves[class_id].blocks >= BLOCKS_OF_A_BUSY_CLASS)
+        os_populate(grant.start, pages * PAGE_BYTES);
+    struct span *block = block_create(grant.start, class_id, KIND_MALLOC, manager);
     count_block(manager, block, 1);
     shelf_append(&manager->shelves[class_id], block);
     return true;

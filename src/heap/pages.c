@@ -82,7 +82,18 @@ static struct page_grant take_free(struct run run, bool wants_huge)
     growth += run.pages - free_pages_remove(run);
     if (growth > 0)
         purge_for_growth(growth);
-    return (struct page_grant){run.start, clean, growth};
+    return (struct page_grant){.start = run.start, .clean = clean, .growth = growth};
+}
+
+/* Purging lowers the mark, so that a heap which comes back from a low is rising again. */
+static size_t note_rise(size_t pages, size_t growth)
+{
+    static size_t most_used;
+    size_t used = used_pages();
+    most_used = min_size(most_used, excess(used + page_counts.dirty, growth));
+    size_t rise = excess(used, most_used);
+    most_used += rise;
+    return min_size(rise, pages);
 }
 
 struct page_grant pages_take(struct page_request request)
@@ -97,6 +108,8 @@ struct page_grant pages_take(struct page_request request)
         if (start)
             grant = take_free((struct run){start, request.pages}, wants_huge);
     }
+    if (grant.start)
+        grant.rise = note_rise(request.pages, grant.growth);
     purge_note_reuse();
     lock_release(&pages_lock);
     return grant;

@@ -21,6 +21,7 @@ struct page_grant {
     char *start;     /* NULL on failure */
     uint32_t clean;  /* pages of it that are known to be zero */
     uint32_t growth; /* pages that become resident with it */
+    uint32_t rise;   /* pages by which it takes the use of resident memory to a new height */
 };
 
 struct page_grant pages_take(struct page_request request);

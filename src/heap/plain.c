@@ -6,6 +6,7 @@
 #include "heap/identify.h"
 #include "heap/threads.h"
 #include "heap/trim.h"
+#include "heap/upkeep.h"
 
 static struct manager *manager_for_large(struct cache *cache)
 {
@@ -54,8 +55,8 @@ void *plain_allocate(size_t size, size_t alignment, bool zeroed)
     if (unlikely(size > PTRDIFF_MAX))
         return fail();
     struct cache *cache = current_cache();
-    if (cache && cache_shed_after_growth(cache))
-        threads_reap_some();
+    if (cache)
+        upkeep(cache);
     void *block = try_allocate(cache, size, alignment, zeroed);
     if (likely(block))
         return block;

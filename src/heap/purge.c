@@ -4,17 +4,15 @@
 #include "heap/free_pages.h"
 #include "heap/huge_pages.h"
 #include "heap/span.h"
-#include "os/clock.h"
 #include "os/memory.h"
 #include "os/process.h"
 
 #define SMALLEST_RESERVE (32 * MIB / PAGE_BYTES)
 #define SMALLEST_SLACK (2 * MIB / PAGE_BYTES)
+#define NEVER_DECAYED (512 * KIB / PAGE_BYTES)
 
 /* Shorter stretches stay mapped, which bounds the number of mappings. */
 enum { FEWEST_RANGES_UNMAPPED = 16 };
-
-enum { DECAY_MILLISECONDS = 200 };
 
 static _Atomic uint64_t next_decay;
 
@@ -88,12 +86,16 @@ static bool is_any(const struct zone *zone, size_t number)
     return true;
 }
 
-/* Breaking up a huge page costs time for as long as it is in use, so a trade has to gain enough. */
-static bool is_worth_trading(const struct zone *zone, size_t number)
+/* Breaking up a huge page costs time for as long as it is in use, so it has to gain enough. */
+static bool is_worth_splitting(const struct zone *zone, size_t number)
 {
     const struct range *range = &zone->ranges[number];
-    return !range->may_be_huge || (range->dirty_count >= PAGES_PER_RANGE / 4 &&
-                                   range_start(zone, number) != huge_pages_frontier());
+    return !range->may_be_huge || range->dirty_count >= PAGES_PER_RANGE / 4;
+}
+
+static bool is_worth_trading(const struct zone *zone, size_t number)
+{
+    return is_worth_splitting(zone, number) && range_start(zone, number) != huge_pages_frontier();
 }
 
 /* From the top, since allocation takes from the bottom. Without a filter, only whole ranges. */
@@ -165,9 +167,8 @@ void purge_note_outside(ptrdiff_t pages)
         purge_for_growth(pages);
 }
 
-bool purge_decay_is_due(void)
+bool purge_decay_is_due(uint64_t now)
 {
-    uint64_t now = os_milliseconds();
     uint64_t due = atomic_load_explicit(&next_decay, memory_order_relaxed);
     return now > due &&
            atomic_compare_exchange_strong_explicit(&next_decay, &due, now + DECAY_MILLISECONDS,
@@ -183,7 +184,7 @@ void purge_decay(void)
 {
     purge_note_reuse();
     size_t left = 0;
-    purge(excess(state.idle, SMALLEST_SLACK) / 2, is_worth_trading, &left);
+    purge(excess(state.idle, NEVER_DECAYED) / 2, is_worth_splitting, &left);
     state.idle = page_counts.dirty;
 }
 

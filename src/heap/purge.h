@@ -19,8 +19,10 @@ void purge_for_growth(size_t pages);
 /* Memory outside the page heap counts towards the peak. */
 void purge_note_outside(ptrdiff_t pages);
 
-/* Needs no lock, and reads the clock. True for one caller, a few times a second. */
-bool purge_decay_is_due(void);
+enum { DECAY_MILLISECONDS = 200 };
+
+/* Needs no lock. True for one caller in each period of decay. */
+bool purge_decay_is_due(uint64_t now);
 
 /* Purges half of the dirty pages that went unused since the last decay; reuse has to be noted. */
 void purge_decay(void);

@@ -87,7 +87,7 @@ struct page_grant stash_take(struct stash *stash, struct allowance *allowance,
     if (run.start)
         return (struct page_grant){.start = run.start};
     struct page_grant grant = take_from_page_heap(stash, request);
-    stash->growth += grant.growth;
+    stash->rise += grant.rise;
     return grant;
 }
 

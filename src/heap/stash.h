@@ -15,7 +15,7 @@ enum { STASH_RUNS = 32 };
 struct stash {
     size_t count, pages, limit;
     size_t spilled; /* pages that went to the page heap for lack of room, and were not missed yet */
-    size_t growth;  /* pages taken that were not resident, since the owner last looked */
+    size_t rise;    /* the sum of the grants', since the owner last looked */
     struct run runs[STASH_RUNS]; /* oldest first */
 };
 

@@ -6,7 +6,8 @@
 #include "os/cpu.h"
 #include "os/process.h"
 
-enum { POPULATE_READ = 22 }; /* MADV_POPULATE_READ, which glibc 2.34 does not name */
+/* Advice that glibc 2.34 does not name. */
+enum { POPULATE_READ = 22, POPULATE_WRITE = 23 };
 
 static char *address_or_null(long result)
 {
@@ -63,6 +64,12 @@ bool os_discard(void *start, size_t bytes)
 bool os_make_readable(const void *page)
 {
     return advise((void *)page, os_page_size(), POPULATE_READ);
+}
+
+void os_populate(void *start, size_t bytes)
+{
+    if (is_aligned(start, os_page_size()) && bytes % os_page_size() == 0)
+        advise(start, bytes, POPULATE_WRITE);
 }
 
 bool os_use_huge_pages(void *start, size_t bytes, bool huge)

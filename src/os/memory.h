@@ -25,6 +25,9 @@ bool os_discard(void *start, size_t bytes);
 /* Whether the page can be read without a signal. Always false before Linux 5.14. */
 bool os_make_readable(const void *page);
 
+/* Makes the memory resident at once, if it is whole pages. Only a hint. */
+void os_populate(void *start, size_t bytes);
+
 /* Says how later faults are served. Pages that are there stay as they are. */
 bool os_use_huge_pages(void *start, size_t bytes, bool huge);
 
