@@ -79,7 +79,7 @@ static void recycle(struct block_set *set, bool may_refuse)
     for (size_t i = 1; i < set->count; i += 2) {
         errno = 0;
         void *grown = realloc(set->blocks[i], 2 * set->size);
-        REQUIRE(grown || (may_refuse && errno == ENOMEM));
+        REQUIRE(grown ? malloc_usable_size(grown) >= 2 * set->size : may_refuse && errno == ENOMEM);
         if (grown)
             set->blocks[i] = grown;
         REQUIRE(stamp_matches(set->blocks[i], set->size, 1));
