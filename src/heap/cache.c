@@ -16,6 +16,8 @@ enum {
     LINE_GROUP = CACHE_LINE / MIN_ALIGNMENT,
     /* A bin that opened at once would keep reusing a neighbour of another thread's data. */
     FREES_BEFORE_OPENING = 4,
+    /* After so many refills or flushes in a row, a whole bin moves at a time, and not half. */
+    STREAK = 4,
 };
 
 static size_t base_capacity(size_t class_id)
@@ -121,7 +123,9 @@ static void refill(struct cache *cache, size_t class_id)
     struct bin *bin = &cache->bins[class_id];
     struct bin_history *history = &cache->history[class_id];
     size_t size = class_size(class_id);
-    size_t most = min_size(divide_up(bin_capacity(bin), 2), MOST_BASE_ITEMS);
+    history->refills += history->refills < STREAK;
+    size_t most = history->refills == STREAK ? bin_capacity(bin) : divide_up(bin_capacity(bin), 2);
+    most = min_size(most, MOST_BASE_ITEMS);
     if (cache->never_borrows || history->borrowed * size >= BORROWED_BYTES) {
         refill_from(&cache->manager, bin, class_id, most);
         return;
@@ -167,13 +171,14 @@ static void make_room(struct cache *cache, size_t class_id)
         resize(cache, class_id, next_step_to_base(bin, class_id));
         return;
     }
-    size_t count = divide_up(capacity, 2);
+    size_t count = history->flushed >= STREAK * capacity / 2 ? capacity : divide_up(capacity, 2);
+    history->refills = 0;
     /* More frees in a row than any bin could hold: a large one only pins blocks. */
     bool should_shrink =
         history->flushed > largest_capacity(class_id) && capacity > base_capacity(class_id);
     size_t smaller = max_size(capacity / 2, base_capacity(class_id));
     if (should_shrink)
-        count = capacity - smaller / 2;
+        count = capacity;
     flush(cache, class_id, count);
     history->flushed = min_size(history->flushed + count, UINT32_MAX);
     if (should_shrink)
@@ -198,6 +203,18 @@ void cache_flush(struct cache *cache)
 {
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
         flush(cache, class_id, bin_count(&cache->bins[class_id]));
+}
+
+void cache_unpin(struct cache *cache)
+{
+    bool has_one_block[CLASS_COUNT];
+    lock_acquire(&cache->manager.lock);
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
+        has_one_block[class_id] = cache->manager.shelves[class_id].blocks == 1;
+    lock_release(&cache->manager.lock);
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
+        if (!has_one_block[class_id])
+            flush(cache, class_id, bin_count(&cache->bins[class_id]));
 }
 
 struct cache *cache_create(void)

@@ -19,6 +19,7 @@ struct bin_history {
     uint32_t flushed;  /* items, since the last refill */
     uint16_t slots;    /* in the bin's array, which may be more than its capacity */
     uint16_t borrowed; /* items that came from the shared manager, or went past a closed bin */
+    uint8_t refills;   /* since the last flush */
 };
 
 struct cache {
@@ -53,6 +54,9 @@ void cache_attend(struct cache *cache);
 
 /* Frees everything in the bins. */
 void cache_flush(struct cache *cache);
+
+/* The same, but a class keeps its only block: a little-used one is mostly untouched memory. */
+void cache_unpin(struct cache *cache);
 
 /*
  * For any thread, under the cache's manager's lock. The owner may go on pushing and popping: each

@@ -105,7 +105,7 @@ static bool entry_has_block(uint64_t entry, size_t slot)
 {
     size_t slots_per_zone = ZONE_BYTES / UNIT_BYTES;
     for (const struct zone *zone = zones.first; zone; zone = zone->next) {
-        const char *unit = zone->start + slot % slots_per_zone * UNIT_BYTES;
+        const char *unit = (char *)((uintptr_t)zone->start + slot % slots_per_zone * UNIT_BYTES);
         const struct span *block =
             item_slot(unit) == &item_table[slot] && range_find(unit) ? block_of(unit) : NULL;
         if (block && block->class_id < CLASS_COUNT && item_table_entry_for(block) == entry)

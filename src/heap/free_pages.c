@@ -78,6 +78,26 @@ size_t free_pages_at(const char *start, enum page_state state, size_t most)
     return min_size(count, most);
 }
 
+struct run free_pages_dirty_part(struct run run)
+{
+    struct run part = {run.start, 0};
+    for (char *at = run.start; at < run_end(run);) {
+        const struct bitset *dirty = &range_of(at)->dirty;
+        size_t first = page_number(at);
+        size_t end = min_size(first + (run_end(run) - at) / PAGE_BYTES, PAGES_PER_RANGE);
+        char *base = at - first * PAGE_BYTES;
+        size_t first_dirty = bitset_next(dirty, first, true);
+        if (first_dirty < end) {
+            if (part.pages == 0)
+                part.start = base + first_dirty * PAGE_BYTES;
+            char *dirty_end = base + bitset_previous(dirty, end, true) * PAGE_BYTES;
+            part.pages = (dirty_end - part.start) / PAGE_BYTES;
+        }
+        at = base + end * PAGE_BYTES;
+    }
+    return part;
+}
+
 static struct run_index *index_of(struct zone *zone, enum page_state state)
 {
     return state == PAGES_DIRTY ? &zone->dirty_index : &zone->free_index;
@@ -94,7 +114,7 @@ static char *find(enum page_state state, size_t count,
     for (struct zone *zone = zones.first; zone; zone = zone->next) {
         size_t page = search(index_of(zone, state), sets_of(zone, state), count);
         if (page != RUN_NOT_FOUND)
-            return zone->start + page * PAGE_BYTES;
+            return range_start(zone, page / PAGES_PER_RANGE) + page % PAGES_PER_RANGE * PAGE_BYTES;
     }
     return NULL;
 }

@@ -37,6 +37,9 @@ size_t free_pages_remove(struct run run);
 /* How many pages in `state` follow one another from `start` on in its zone, up to `most`. */
 size_t free_pages_at(const char *start, enum page_state state, size_t most);
 
+/* From the first dirty page in a free run to the last; no pages if none is dirty. */
+struct run free_pages_dirty_part(struct run run);
+
 /* The lowest run in that state, or NULL. For units, see run_index.h. */
 char *free_pages_find(enum page_state state, size_t pages);
 char *free_pages_find_units(enum page_state state, size_t units);

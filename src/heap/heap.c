@@ -4,6 +4,7 @@
 
 #include "heap/mode.h"
 #include "heap/plain.h"
+#include "heap/threads.h"
 
 static void *allocate(size_t size, size_t alignment, bool zeroed)
 {
@@ -49,6 +50,11 @@ void heap_free_miss(void *block)
         heap_mode->free(block);
     else
         plain_free(block);
+}
+
+void heap_free_to_full_bin(void *item, const struct bin *bin)
+{
+    cache_free(thread_cache, bin - thread_bins, item);
 }
 
 void *heap_realloc_miss(void *block, size_t size)

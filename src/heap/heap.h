@@ -19,7 +19,8 @@ size_t heap_usable_size_miss(const void *block);
 /* As glibc's memalign: rounds the alignment up to a power of two, or fails with EINVAL. */
 void *heap_memalign(size_t alignment, size_t size);
 
-/* Moves an item that heap_realloc() has checked. */
+/* For an item that a fast path has checked. Closed bins accept none, so no mode is in charge. */
+void heap_free_to_full_bin(void *item, const struct bin *bin);
 void *heap_move_item(void *item, size_t size, size_t old_size);
 
 static ALWAYS_INLINE void *heap_malloc(size_t size)
@@ -50,13 +51,14 @@ static ALWAYS_INLINE void heap_free(void *block)
     uint64_t entry = item_entry(block);
     struct bin *bin = bin_at(entry_scaled_class(entry));
     uint64_t mark = item_mark(block, bin->multiplier);
-    if (likely(entry_accepts(entry, mark) && *mark_place(block) != mark)) {
+    if (likely(entry_accepts(entry, mark) && !may_have_mark(block, mark))) {
         void **top = bin_top(bin);
-        if (likely(top != bin->limit)) {
-            *mark_place(block) = mark;
+        *mark_place(block) = mark;
+        if (likely(top != bin->limit))
             bin_push(bin, top, block);
-            return;
-        }
+        else
+            heap_free_to_full_bin(block, bin);
+        return;
     }
     heap_free_miss(block);
 }
@@ -67,7 +69,7 @@ static ALWAYS_INLINE void *heap_realloc(void *block, size_t size)
         return heap_malloc(size);
     uint64_t entry = item_entry(block);
     uint64_t mark = item_mark(block, bin_at(entry_scaled_class(entry))->multiplier);
-    if (unlikely(!entry_accepts(entry, mark) || *mark_place(block) == mark || size == 0))
+    if (unlikely(!entry_accepts(entry, mark) || may_have_mark(block, mark) || size == 0))
         return heap_realloc_miss(block, size);
     size_t old_size = class_size(entry_scaled_class(entry) / CLASS_SCALE);
     return item_suits(old_size, size) ? block : heap_move_item(block, size, old_size);

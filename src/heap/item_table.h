@@ -50,12 +50,21 @@ static inline bool entry_accepts(uint64_t entry, uint64_t mark)
     return entry + mark >= -((uint64_t)1 << 30);
 }
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a mark's low half comes first");
+
 /* The second word: a use after free most often writes the first. */
 typedef uint64_t __attribute__((may_alias)) mark_word;
 
 static inline mark_word *mark_place(void *item)
 {
     return (mark_word *)item + 1;
+}
+
+/* Reads half the word: a load that overlaps a recent write to a last byte would stall. */
+static inline bool may_have_mark(const void *item, uint64_t mark)
+{
+    typedef uint32_t __attribute__((may_alias)) half_word;
+    return *(const half_word *)mark_place((void *)item) == (uint32_t)mark;
 }
 
 /* What the table holds for a block, if it holds anything. */

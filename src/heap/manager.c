@@ -7,7 +7,7 @@
 #define SLEEPER_KEEPS (256 * KIB)
 
 /* Free bytes within blocks are purged when they pass this plus twice the used bytes. */
-#define SLACK_TOLERATED (8 * MIB)
+#define SLACK_TOLERATED (16 * MIB)
 
 enum { BLOCKS_OF_A_BUSY_CLASS = 4 };
 

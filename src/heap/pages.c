@@ -41,16 +41,25 @@ static char *find_or_map(struct page_request request, bool wants_huge)
 }
 
 /*
- * Makes huge the wholly clean ranges that `run` reaches into, which makes all their pages dirty.
- * A long run's short tail stays on small pages: it is little of the run, and little of its range.
+ * The ranges that a dense run makes huge. A long run's short tail stays on small pages: it is
+ * little of the run, and little of its range. What is left of a huge range counts as dirty, which
+ * would make the next calloc write to it, so calloc gets only the ranges that it covers.
  */
-static size_t make_huge(struct run run)
+static struct run ranges_for(struct run run, bool is_zeroed)
+{
+    uintptr_t start = (uintptr_t)run.start + (is_zeroed ? RANGE_BYTES - 1 : 0);
+    uintptr_t end = (uintptr_t)run_end(run);
+    if (!is_zeroed)
+        end += run.pages > PAGES_PER_RANGE ? RANGE_BYTES / 2 - 1 : RANGE_BYTES - 1;
+    start = align_down(start, RANGE_BYTES);
+    return (struct run){(char *)start, excess(align_down(end, RANGE_BYTES), start) / PAGE_BYTES};
+}
+
+/* Makes huge those of the ranges that are wholly clean, which makes all their pages dirty. */
+static size_t make_huge(struct run ranges)
 {
     size_t pages = 0;
-    if (run.pages > PAGES_PER_RANGE)
-        run.pages -= PAGES_PER_RANGE / 2;
-    char *at = (char *)align_down((uintptr_t)run.start, RANGE_BYTES);
-    for (; at < run_end(run); at += RANGE_BYTES) {
+    for (char *at = ranges.start; at < run_end(ranges); at += RANGE_BYTES) {
         const struct range *range = range_of(at);
         struct run whole = {at, PAGES_PER_RANGE};
         if (range->free_count == PAGES_PER_RANGE && range->dirty_count == 0 &&
@@ -63,26 +72,14 @@ static size_t make_huge(struct run run)
     return pages;
 }
 
-static size_t clean_pages_in(struct run run)
+static struct page_grant take_free(struct run run, bool wants_huge, bool is_zeroed)
 {
-    size_t clean = run.pages;
-    for (char *at = run.start; at < run_end(run);) {
-        size_t first = page_number(at);
-        size_t count = min_size((run_end(run) - at) / PAGE_BYTES, PAGES_PER_RANGE - first);
-        clean -= bitset_count(&range_of(at)->dirty, first, first + count);
-        at += count * PAGE_BYTES;
-    }
-    return clean;
-}
-
-static struct page_grant take_free(struct run run, bool wants_huge)
-{
-    size_t clean = clean_pages_in(run);
-    size_t growth = wants_huge ? make_huge(run) : 0;
-    growth += run.pages - free_pages_remove(run);
-    if (growth > 0)
-        purge_for_growth(growth);
-    return (struct page_grant){.start = run.start, .clean = clean, .growth = growth};
+    struct page_grant grant = {.start = run.start, .dirty = free_pages_dirty_part(run)};
+    grant.growth = wants_huge ? make_huge(ranges_for(run, is_zeroed)) : 0;
+    grant.growth += run.pages - free_pages_remove(run);
+    if (grant.growth > 0)
+        purge_for_growth(grant.growth, range_of(run_end(run) - 1)->was_purged);
+    return grant;
 }
 
 /* Purging lowers the mark, so that a heap which comes back from a low is rising again. */
@@ -101,12 +98,13 @@ struct page_grant pages_take(struct page_request request)
     lock_acquire(&pages_lock);
     struct page_grant grant = {.start = find(request, PAGES_DIRTY)};
     if (grant.start) {
-        free_pages_remove((struct run){grant.start, request.pages});
+        grant.dirty = (struct run){grant.start, request.pages};
+        free_pages_remove(grant.dirty);
     } else if (!request.only_if_dirty) {
         bool wants_huge = huge_pages_are_wanted(request.is_dense, request.pages);
         char *start = find_or_map(request, wants_huge);
         if (start)
-            grant = take_free((struct run){start, request.pages}, wants_huge);
+            grant = take_free((struct run){start, request.pages}, wants_huge, request.is_zeroed);
     }
     if (grant.start)
         grant.rise = note_rise(request.pages, grant.growth);
@@ -150,7 +148,7 @@ bool pages_extend(struct run run, size_t more)
     bool is_free = can_take(added);
     /* A buffer that grows has been filled. */
     if (is_free)
-        take_free(added, huge_pages_are_wanted(true, more));
+        take_free(added, huge_pages_are_wanted(true, more), false);
     purge_note_reuse();
     lock_release(&pages_lock);
     return is_free;

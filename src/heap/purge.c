@@ -51,6 +51,7 @@ static size_t purge_run(struct run run)
 {
     size_t dirty = free_pages_remove(run);
     bool may_be_huge = huge_pages_withdraw(run.start);
+    range_of(run.start)->was_purged = true;
     lock_release(&pages_lock);
     bool is_clean = discard(run, may_be_huge);
     if (run.pages == PAGES_PER_RANGE)
@@ -149,13 +150,13 @@ static size_t resident_pages(void)
     return used_pages() + page_counts.dirty + state.outside;
 }
 
-void purge_for_growth(size_t pages)
+void purge_for_growth(size_t pages, bool was_purged)
 {
     size_t slack = max_size(SMALLEST_SLACK, used_pages() / 64);
     size_t over = min_size(excess(resident_pages(), state.ceiling), pages);
     size_t wanted = min_size(over, excess(dirty_pages_beyond(&state.untraded), slack));
     /* Each trade lifts the ceiling a little, so a heap that needs the room soon stops trading. */
-    if (wanted > 0)
+    if (wanted > 0 && !was_purged)
         state.ceiling += purge(wanted, is_worth_trading, &state.untraded) / 4;
     state.ceiling = max_size(state.ceiling, resident_pages());
 }
@@ -164,7 +165,7 @@ void purge_note_outside(ptrdiff_t pages)
 {
     state.outside += pages;
     if (pages > 0)
-        purge_for_growth(pages);
+        purge_for_growth(pages, false);
 }
 
 bool purge_decay_is_due(uint64_t now)

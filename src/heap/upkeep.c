@@ -7,7 +7,7 @@
 void upkeep_after_rise(struct cache *cache)
 {
     cache->manager.stash.rise = 0;
-    cache_flush(cache);
+    cache_unpin(cache);
     threads_reap_some();
 }
 
@@ -17,7 +17,7 @@ void upkeep_by_clock(struct cache *cache)
     if (now <= cache->next_decay)
         return;
     cache->next_decay = now + DECAY_MILLISECONDS;
-    cache_flush(cache);
+    cache_unpin(cache);
     lock_acquire(&cache->manager.lock);
     stash_empty(&cache->manager.stash);
     if (purge_decay_is_due(now))

@@ -27,6 +27,7 @@ struct range {
     struct bitset dirty; /* the free pages that may be resident or hold data */
     uint16_t free_count, dirty_count;
     bool may_be_huge; /* huge pages were asked for, and no purge has come since */
+    bool was_purged;  /* ever */
     _Atomic uint64_t lines_taken[LINES_PER_RANGE / 64];
 };
 
@@ -95,7 +96,8 @@ static inline size_t page_number(const void *address)
 
 static inline char *range_start(const struct zone *zone, size_t number)
 {
-    return zone->start + number * RANGE_BYTES;
+    /* As an integer, since the lowest zone starts at NULL. */
+    return (char *)((uintptr_t)zone->start + number * RANGE_BYTES);
 }
 
 static inline bool range_is_mapped(const struct range *range)
