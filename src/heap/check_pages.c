@@ -24,11 +24,12 @@ static void check_range(struct check *check, const struct zone *zone, size_t num
     const char *start = range_start(zone, number);
     size_t free = bitset_count(&range->free, 0, PAGES_PER_RANGE);
     size_t dirty = bitset_count(&range->dirty, 0, PAGES_PER_RANGE);
-    uint64_t dirty_in_use = 0;
+    uint64_t strays = 0;
     for (size_t i = 0; i < BITSET_WORDS; i++)
-        dirty_in_use |= range->dirty.words[i] & ~range->free.words[i];
+        strays |= (range->dirty.words[i] & ~range->free.words[i]) |
+                  (range->blank.words[i] & ~range->dirty.words[i]);
 
-    check_that(check, dirty_in_use == 0, "F1: a dirty page is not free", start);
+    check_that(check, strays == 0, "F1: a page is in states that conflict", start);
     if (range_is_mapped(range))
         check_that(check, range->table && bitset_has(&zone->taken, number),
                    "F3: a mapped range is not recorded as such", start);
@@ -40,7 +41,7 @@ static void check_range(struct check *check, const struct zone *zone, size_t num
                    bitset_has(&zone->with_dirty, number) == (dirty > 0),
                "F3: a range's counts are wrong", start);
     sum->mapped += range_is_mapped(range) ? PAGES_PER_RANGE : 0;
-    sum->huge += range->may_be_huge ? PAGES_PER_RANGE : 0;
+    sum->huge += range_may_be_huge(range) ? PAGES_PER_RANGE : 0;
     sum->free += free;
     sum->dirty += dirty;
 }

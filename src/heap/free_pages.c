@@ -35,6 +35,14 @@ void free_pages_add(struct run run, bool are_dirty)
     page_counts.dirty += are_dirty ? run.pages : 0;
 }
 
+void free_pages_note_huge(char *start)
+{
+    struct run whole = {start, PAGES_PER_RANGE};
+    free_pages_remove(whole);
+    free_pages_add(whole, true);
+    bitset_add(&range_of(start)->blank, 0, PAGES_PER_RANGE);
+}
+
 size_t free_pages_remove(struct run run)
 {
     struct zone *zone = zone_of(run.start);
@@ -46,6 +54,7 @@ size_t free_pages_remove(struct run run)
         size_t dirty = bitset_count(&range->dirty, first, first + count);
         bitset_remove(&range->free, first, first + count);
         bitset_remove(&range->dirty, first, first + count);
+        bitset_remove(&range->blank, first, first + count);
         range->free_count -= count;
         range->dirty_count -= dirty;
         note_change(zone, number, dirty > 0);
@@ -78,20 +87,23 @@ size_t free_pages_at(const char *start, enum page_state state, size_t most)
     return min_size(count, most);
 }
 
-struct run free_pages_dirty_part(struct run run)
+struct run free_pages_written_part(struct run run)
 {
     struct run part = {run.start, 0};
     for (char *at = run.start; at < run_end(run);) {
-        const struct bitset *dirty = &range_of(at)->dirty;
+        const struct range *range = range_of(at);
+        struct bitset written;
+        for (size_t i = 0; i < BITSET_WORDS; i++)
+            written.words[i] = range->dirty.words[i] & ~range->blank.words[i];
         size_t first = page_number(at);
         size_t end = min_size(first + (run_end(run) - at) / PAGE_BYTES, PAGES_PER_RANGE);
         char *base = at - first * PAGE_BYTES;
-        size_t first_dirty = bitset_next(dirty, first, true);
-        if (first_dirty < end) {
+        size_t first_written = bitset_next(&written, first, true);
+        if (first_written < end) {
             if (part.pages == 0)
-                part.start = base + first_dirty * PAGE_BYTES;
-            char *dirty_end = base + bitset_previous(dirty, end, true) * PAGE_BYTES;
-            part.pages = (dirty_end - part.start) / PAGE_BYTES;
+                part.start = base + first_written * PAGE_BYTES;
+            char *written_end = base + bitset_previous(&written, end, true) * PAGE_BYTES;
+            part.pages = (written_end - part.start) / PAGE_BYTES;
         }
         at = base + end * PAGE_BYTES;
     }

@@ -1,7 +1,7 @@
 /*
  * The record of which pages are free, and which of those are dirty. Under pages_lock.
  *
- *   F1  Only mapped pages are free, and only free pages are dirty.
+ *   F1  Only mapped pages are free, only free pages are dirty, and only dirty pages are blank.
  *   F2  A free page that is not dirty is clean: it reads as zero and is not resident.
  *   F3  Every count, set of ranges and index agrees with the ranges' page sets.
  */
@@ -31,14 +31,17 @@ static inline size_t used_pages(void)
 
 void free_pages_add(struct run run, bool are_dirty);
 
+/* For a wholly clean range that will be resident at its first touch. */
+void free_pages_note_huge(char *start);
+
 /* Returns how many of them were dirty. */
 size_t free_pages_remove(struct run run);
 
 /* How many pages in `state` follow one another from `start` on in its zone, up to `most`. */
 size_t free_pages_at(const char *start, enum page_state state, size_t most);
 
-/* From the first dirty page in a free run to the last; no pages if none is dirty. */
-struct run free_pages_dirty_part(struct run run);
+/* From the first page of a free run that may hold data to the last; the others are zero. */
+struct run free_pages_written_part(struct run run);
 
 /* The lowest run in that state, or NULL. For units, see run_index.h. */
 char *free_pages_find(enum page_state state, size_t pages);

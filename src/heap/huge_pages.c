@@ -2,11 +2,23 @@
 
 #include "heap/free_pages.h"
 #include "heap/options.h"
+#include "os/clock.h"
 #include "os/memory.h"
 #include "os/process.h"
 
 /* In a smaller heap, the unused part of one huge page would be much of the whole. */
 #define SMALLEST_HUGE_HEAP (8 * MIB)
+
+/*
+ * A heap whose last huge page lasted it long is probably near its peak. While one huge page is a
+ * noticeable part of it, it has to grow by a range on small pages before it gets the next.
+ */
+#define LARGEST_CAUTIOUS_HEAP (128 * MIB)
+
+enum { SLOW_GROWTH_MILLISECONDS = 100 };
+
+static uint64_t advised_at;
+static size_t pages_on_probation;
 
 static struct run advised[16];
 static size_t newest;
@@ -20,10 +32,23 @@ bool huge_pages_are_allowed(bool is_dense)
     return (is_dense || options.huge_pages == HUGE_PAGES_ALWAYS) && os_page_size() == PAGE_BYTES;
 }
 
+static bool is_on_probation(size_t pages)
+{
+    if (used_pages() >= LARGEST_CAUTIOUS_HEAP / PAGE_BYTES ||
+        pages_on_probation + pages > PAGES_PER_RANGE || !frontier ||
+        os_milliseconds() - advised_at < SLOW_GROWTH_MILLISECONDS)
+        return false;
+    pages_on_probation += pages;
+    return true;
+}
+
 bool huge_pages_are_wanted(bool is_dense, size_t pages)
 {
-    return huge_pages_are_allowed(is_dense &&
-                                  used_pages() + pages >= SMALLEST_HUGE_HEAP / PAGE_BYTES);
+    if (options.huge_pages == HUGE_PAGES_AUTO &&
+        (!is_dense || used_pages() + pages < SMALLEST_HUGE_HEAP / PAGE_BYTES ||
+         is_on_probation(pages)))
+        return false;
+    return huge_pages_are_allowed(is_dense);
 }
 
 static void withdraw(struct run *stretch)
@@ -49,9 +74,11 @@ bool huge_pages_advise(struct run run)
     if (!os_use_huge_pages(run.start, run_bytes(run), true))
         return false;
     remember(run);
+    advised_at = os_milliseconds();
+    pages_on_probation = 0;
     frontier = run_end(run) - RANGE_BYTES;
     for (char *at = run.start; at < run_end(run); at += RANGE_BYTES)
-        range_of(at)->may_be_huge = true;
+        atomic_store_explicit(&range_of(at)->may_be_huge, true, memory_order_relaxed);
     page_counts.huge += run.pages;
     return true;
 }
@@ -59,9 +86,9 @@ bool huge_pages_advise(struct run run)
 bool huge_pages_withdraw(const char *address)
 {
     struct range *range = range_of(address);
-    if (!range->may_be_huge)
+    if (!range_may_be_huge(range))
         return false;
-    range->may_be_huge = false;
+    atomic_store_explicit(&range->may_be_huge, false, memory_order_relaxed);
     page_counts.huge -= PAGES_PER_RANGE;
     for (size_t i = 0; i < COUNT_OF(advised); i++)
         if ((uintptr_t)address - (uintptr_t)advised[i].start < run_bytes(advised[i]))

@@ -26,7 +26,7 @@ static struct page_grant make_span(struct manager *manager, struct page_request 
         struct span *span = span_slot(grant.start);
         span->start = grant.start;
         span->large_pages = pages;
-        span->large_was_fresh = grant.dirty.pages <= pages / 2;
+        span->large_was_fresh = grant.written.pages <= pages / 2;
         span->class_id = 0;
         span->kind = KIND_MALLOC;
         span_enter(span);
@@ -73,13 +73,12 @@ void *large_allocate(struct manager *manager, size_t size, size_t alignment, boo
         .pages = span_pages_for(size),
         .alignment = max_size(alignment, PAGE_BYTES),
         .is_dense = is_dense,
-        .is_zeroed = zeroed,
     };
     struct page_grant grant = make_span(manager, request);
     if (is_dense && grant.growth > 0)
         density_spend(grant.growth * PAGE_BYTES);
-    if (zeroed && grant.dirty.pages > 0)
-        memset(grant.dirty.start, 0, run_bytes(grant.dirty));
+    if (zeroed && grant.written.pages > 0)
+        memset(grant.written.start, 0, run_bytes(grant.written));
     return grant.start;
 }
 

@@ -6,10 +6,18 @@
 /* A sleeping thread keeps this many free bytes of a class, for when it wakes. */
 #define SLEEPER_KEEPS (256 * KIB)
 
-/* Free bytes within blocks are purged when they pass this plus twice the used bytes. */
-#define SLACK_TOLERATED (16 * MIB)
+/* Free bytes within blocks that are never worth a sweep. */
+#define SLACK_TOLERATED (8 * MIB)
 
-enum { BLOCKS_OF_A_BUSY_CLASS = 4 };
+enum {
+    BLOCKS_OF_A_BUSY_CLASS = 4,
+    /*
+     * Free bytes for each used one at which holes are made. Frees alone have to go very far, since
+     * holes are wasted on a heap that is being torn down in random order.
+     */
+    LASTING_SLACK_RATIO = 2,
+    SUDDEN_SLACK_RATIO = 100,
+};
 
 struct manager shared_managers[SHARED_MANAGERS];
 
@@ -151,46 +159,63 @@ static NEVER_INLINE void retire_block(struct manager *manager, struct span *bloc
     stash_give(&manager->stash, block_destroy(block));
 }
 
-static size_t slack_of(const struct manager *manager)
-{
-    return manager->block_bytes - manager->used_bytes - manager->hole_bytes;
-}
-
-size_t manager_make_holes(struct manager *manager)
+size_t manager_make_holes(struct manager *manager, bool in_huge_pages_too)
 {
     size_t before = manager->hole_bytes;
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
         struct span *first = manager->shelves[class_id].partial;
         for (struct span *block = first; block; block = block->next == first ? NULL : block->next)
-            count_holes(manager, class_id, holes_make(block));
+            if (in_huge_pages_too || !range_may_be_huge(range_of(block->start)))
+                count_holes(manager, class_id, holes_make(block));
     }
-    manager->slack_when_swept = slack_of(manager);
+    manager->slack_when_swept = manager_slack(manager);
     return manager->hole_bytes - before;
 }
 
 /* A sweep visits every partial block, so the slack has to grow in proportion between two. */
-static void limit_slack(struct manager *manager)
+static void sweep_if_slack_grew(struct manager *manager)
 {
-    size_t slack = slack_of(manager);
-    size_t before = manager->slack_when_swept = min_size(manager->slack_when_swept, slack);
-    if (slack > SLACK_TOLERATED + max_size(2 * manager->used_bytes, before + before / 8))
-        manager_make_holes(manager);
+    size_t before = manager->slack_when_swept;
+    if (manager_slack(manager) > SLACK_TOLERATED + before + before / 8)
+        manager_make_holes(manager, true);
+}
+
+static size_t free_bytes_of(const struct manager *manager, size_t class_id)
+{
+    const struct shelf *shelf = &manager->shelves[class_id];
+    return (size_t)shelf->blocks * size_classes[class_id].block_bytes -
+           shelf->used * class_size(class_id);
+}
+
+static void limit_slack(struct manager *manager, size_t class_id)
+{
+    size_t used_bytes = manager->shelves[class_id].used * class_size(class_id);
+    manager->slack_when_swept = min_size(manager->slack_when_swept, manager_slack(manager));
+    if (free_bytes_of(manager, class_id) > SLACK_TOLERATED + SUDDEN_SLACK_RATIO * used_bytes)
+        sweep_if_slack_grew(manager);
+}
+
+void manager_decay(struct manager *manager)
+{
+    bool is_sparse = manager_slack(manager) > LASTING_SLACK_RATIO * manager->used_bytes;
+    if (is_sparse && manager->was_sparse)
+        sweep_if_slack_grew(manager);
+    manager->was_sparse = is_sparse;
+    stash_empty(&manager->stash);
 }
 
 static void share_blocks(struct manager *manager, size_t class_id)
 {
     const struct shelf *shelf = &manager->shelves[class_id];
-    size_t free_bytes =
-        shelf->blocks * size_classes[class_id].block_bytes - shelf->used * class_size(class_id);
-    if (!shelf->partial ||
-        (manager_attendance(manager) == MANAGER_ASLEEP && free_bytes <= SLEEPER_KEEPS))
+    if (!shelf->partial || (manager_attendance(manager) == MANAGER_ASLEEP &&
+                            free_bytes_of(manager, class_id) <= SLEEPER_KEEPS))
         return;
     struct manager *shared = shared_manager(class_id);
     lock_acquire(&shared->lock);
     while (shelf->partial)
         move_first_block(manager, shared, class_id);
     note_shared_supply(class_id);
-    limit_slack(shared);
+    limit_slack(shared, class_id);
     lock_release(&shared->lock);
 }
 
@@ -201,7 +226,7 @@ static void after_put(struct manager *manager, size_t class_id)
         note_shared_supply(class_id);
     else if (attendance != MANAGER_ATTENDED)
         share_blocks(manager, class_id);
-    limit_slack(manager);
+    limit_slack(manager, class_id);
 }
 
 struct put_result manager_put(struct manager *manager, size_t class_id, void **items, size_t count)

@@ -40,6 +40,7 @@ struct manager {
     _Alignas(CACHE_LINE) struct lock lock;
     size_t block_bytes, used_bytes, hole_bytes;
     size_t slack_when_swept;
+    bool was_sparse; /* at the last decay */
     /* Large spans made here less those freed here, modulo 2^64: only the heap's sum has meaning. */
     size_t large_spans, large_bytes;
     struct allowance allowance;
@@ -81,7 +82,16 @@ struct page_grant manager_take_pages(struct manager *manager, struct page_reques
 /* Unless attended, a manager keeps no runs, and passes partly used blocks to the shared ones. */
 void manager_set_attendance(struct manager *manager, enum attendance attendance);
 
+/* Free bytes within blocks that are still resident. */
+static inline size_t manager_slack(const struct manager *manager)
+{
+    return manager->block_bytes - manager->used_bytes - manager->hole_bytes;
+}
+
+/* Once in each period of decay: gives up its runs, and makes holes if it has stayed sparse. */
+void manager_decay(struct manager *manager);
+
 /* Purges the free pages within blocks, and returns how many bytes that was. */
-size_t manager_make_holes(struct manager *manager);
+size_t manager_make_holes(struct manager *manager, bool in_huge_pages_too);
 
 #endif

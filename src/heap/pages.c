@@ -41,44 +41,33 @@ static char *find_or_map(struct page_request request, bool wants_huge)
 }
 
 /*
- * The ranges that a dense run makes huge. A long run's short tail stays on small pages: it is
- * little of the run, and little of its range. What is left of a huge range counts as dirty, which
- * would make the next calloc write to it, so calloc gets only the ranges that it covers.
+ * Makes huge the wholly clean ranges that `run` reaches into. A long run's short tail stays on
+ * small pages: it is little of the run, and little of its range.
  */
-static struct run ranges_for(struct run run, bool is_zeroed)
-{
-    uintptr_t start = (uintptr_t)run.start + (is_zeroed ? RANGE_BYTES - 1 : 0);
-    uintptr_t end = (uintptr_t)run_end(run);
-    if (!is_zeroed)
-        end += run.pages > PAGES_PER_RANGE ? RANGE_BYTES / 2 - 1 : RANGE_BYTES - 1;
-    start = align_down(start, RANGE_BYTES);
-    return (struct run){(char *)start, excess(align_down(end, RANGE_BYTES), start) / PAGE_BYTES};
-}
-
-/* Makes huge those of the ranges that are wholly clean, which makes all their pages dirty. */
-static size_t make_huge(struct run ranges)
+static size_t make_huge(struct run run)
 {
     size_t pages = 0;
-    for (char *at = ranges.start; at < run_end(ranges); at += RANGE_BYTES) {
+    if (run.pages > PAGES_PER_RANGE)
+        run.pages -= PAGES_PER_RANGE / 2;
+    char *at = (char *)align_down((uintptr_t)run.start, RANGE_BYTES);
+    for (; at < run_end(run); at += RANGE_BYTES) {
         const struct range *range = range_of(at);
-        struct run whole = {at, PAGES_PER_RANGE};
         if (range->free_count == PAGES_PER_RANGE && range->dirty_count == 0 &&
-            huge_pages_advise(whole)) {
-            free_pages_remove(whole);
-            free_pages_add(whole, true);
+            huge_pages_advise((struct run){at, PAGES_PER_RANGE})) {
+            free_pages_note_huge(at);
             pages += PAGES_PER_RANGE;
         }
     }
     return pages;
 }
 
-static struct page_grant take_free(struct run run, bool wants_huge, bool is_zeroed)
+static struct page_grant take_free(struct run run, bool wants_huge)
 {
-    struct page_grant grant = {.start = run.start, .dirty = free_pages_dirty_part(run)};
-    grant.growth = wants_huge ? make_huge(ranges_for(run, is_zeroed)) : 0;
+    struct page_grant grant = {.start = run.start, .written = free_pages_written_part(run)};
+    grant.growth = wants_huge ? make_huge(run) : 0;
     grant.growth += run.pages - free_pages_remove(run);
     if (grant.growth > 0)
-        purge_for_growth(grant.growth, range_of(run_end(run) - 1)->was_purged);
+        purge_for_growth(grant.growth);
     return grant;
 }
 
@@ -95,20 +84,19 @@ static size_t note_rise(size_t pages, size_t growth)
 
 struct page_grant pages_take(struct page_request request)
 {
+    struct page_grant grant = {0};
+    bool wants_huge = false;
     lock_acquire(&pages_lock);
-    struct page_grant grant = {.start = find(request, PAGES_DIRTY)};
-    if (grant.start) {
-        grant.dirty = (struct run){grant.start, request.pages};
-        free_pages_remove(grant.dirty);
-    } else if (!request.only_if_dirty) {
-        bool wants_huge = huge_pages_are_wanted(request.is_dense, request.pages);
-        char *start = find_or_map(request, wants_huge);
-        if (start)
-            grant = take_free((struct run){start, request.pages}, wants_huge, request.is_zeroed);
+    char *start = find(request, PAGES_DIRTY);
+    if (!start && !request.only_if_dirty) {
+        wants_huge = huge_pages_are_wanted(request.is_dense, request.pages);
+        start = find_or_map(request, wants_huge);
     }
-    if (grant.start)
+    if (start) {
+        grant = take_free((struct run){start, request.pages}, wants_huge);
         grant.rise = note_rise(request.pages, grant.growth);
-    purge_note_reuse();
+        purge_note_reuse();
+    }
     lock_release(&pages_lock);
     return grant;
 }
@@ -148,7 +136,7 @@ bool pages_extend(struct run run, size_t more)
     bool is_free = can_take(added);
     /* A buffer that grows has been filled. */
     if (is_free)
-        take_free(added, huge_pages_are_wanted(true, more), false);
+        take_free(added, huge_pages_are_wanted(true, more));
     purge_note_reuse();
     lock_release(&pages_lock);
     return is_free;

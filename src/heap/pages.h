@@ -14,15 +14,14 @@ struct page_request {
     size_t alignment;   /* in bytes, from PAGE_BYTES to RANGE_BYTES */
     bool is_for_block;  /* whole units within one range */
     bool is_dense;      /* nearly every page will be touched */
-    bool is_zeroed;     /* for calloc */
     bool only_if_dirty; /* fail rather than make more memory resident */
 };
 
 struct page_grant {
-    char *start;      /* NULL on failure */
-    struct run dirty; /* the rest of it is zero */
-    uint32_t growth;  /* pages that become resident with it */
-    uint32_t rise;    /* pages by which it takes the use of resident memory to a new height */
+    char *start;        /* NULL on failure */
+    struct run written; /* the rest of it is zero */
+    uint32_t growth;    /* pages that become resident with it */
+    uint32_t rise;      /* pages by which it takes the use of resident memory to a new height */
 };
 
 struct page_grant pages_take(struct page_request request);

@@ -55,9 +55,10 @@ void *plain_allocate(size_t size, size_t alignment, bool zeroed)
     if (unlikely(size > PTRDIFF_MAX))
         return fail();
     struct cache *cache = current_cache();
+    void *block = try_allocate(cache, size, alignment, zeroed);
+    /* In time to lower the peak, since the program has yet to touch the block. */
     if (cache)
         upkeep(cache);
-    void *block = try_allocate(cache, size, alignment, zeroed);
     if (likely(block))
         return block;
     heap_make_way();

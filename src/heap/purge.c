@@ -8,8 +8,10 @@
 #include "os/process.h"
 
 #define SMALLEST_RESERVE (32 * MIB / PAGE_BYTES)
-#define SMALLEST_SLACK (2 * MIB / PAGE_BYTES)
-#define NEVER_DECAYED (512 * KIB / PAGE_BYTES)
+#define ALWAYS_KEPT (512 * KIB / PAGE_BYTES)
+
+/* Buffers that come and go need gaps between them, and would fault traded ones in again. */
+#define SLACK_OF_CHURN (16 * MIB / PAGE_BYTES)
 
 /* Shorter stretches stay mapped, which bounds the number of mappings. */
 enum { FEWEST_RANGES_UNMAPPED = 16 };
@@ -51,7 +53,6 @@ static size_t purge_run(struct run run)
 {
     size_t dirty = free_pages_remove(run);
     bool may_be_huge = huge_pages_withdraw(run.start);
-    range_of(run.start)->was_purged = true;
     lock_release(&pages_lock);
     bool is_clean = discard(run, may_be_huge);
     if (run.pages == PAGES_PER_RANGE)
@@ -91,7 +92,7 @@ static bool is_any(const struct zone *zone, size_t number)
 static bool is_worth_splitting(const struct zone *zone, size_t number)
 {
     const struct range *range = &zone->ranges[number];
-    return !range->may_be_huge || range->dirty_count >= PAGES_PER_RANGE / 4;
+    return !range_may_be_huge(range) || range->dirty_count >= PAGES_PER_RANGE / 4;
 }
 
 static bool is_worth_trading(const struct zone *zone, size_t number)
@@ -150,13 +151,13 @@ static size_t resident_pages(void)
     return used_pages() + page_counts.dirty + state.outside;
 }
 
-void purge_for_growth(size_t pages, bool was_purged)
+void purge_for_growth(size_t pages)
 {
-    size_t slack = max_size(SMALLEST_SLACK, used_pages() / 64);
+    size_t slack = (pages >= LEAP_PAGES ? ALWAYS_KEPT : SLACK_OF_CHURN) + used_pages() / 64;
     size_t over = min_size(excess(resident_pages(), state.ceiling), pages);
     size_t wanted = min_size(over, excess(dirty_pages_beyond(&state.untraded), slack));
     /* Each trade lifts the ceiling a little, so a heap that needs the room soon stops trading. */
-    if (wanted > 0 && !was_purged)
+    if (wanted > 0)
         state.ceiling += purge(wanted, is_worth_trading, &state.untraded) / 4;
     state.ceiling = max_size(state.ceiling, resident_pages());
 }
@@ -165,7 +166,7 @@ void purge_note_outside(ptrdiff_t pages)
 {
     state.outside += pages;
     if (pages > 0)
-        purge_for_growth(pages, false);
+        purge_for_growth(pages);
 }
 
 bool purge_decay_is_due(uint64_t now)
@@ -185,7 +186,7 @@ void purge_decay(void)
 {
     purge_note_reuse();
     size_t left = 0;
-    purge(excess(state.idle, NEVER_DECAYED) / 2, is_worth_splitting, &left);
+    purge(excess(state.idle, ALWAYS_KEPT) / 2, is_worth_splitting, &left);
     state.idle = page_counts.dirty;
 }
 

@@ -13,11 +13,11 @@
 /* After pages were freed: keeps a reserve of 32 MiB or half the pages in use. */
 void purge_beyond_reserve(void);
 
-/*
- * After memory was taken that was not resident: trades dirty pages for it, to hold the peak. Taking
- * back what was purged shows that the heap needs its free pages, and causes no trade.
- */
-void purge_for_growth(size_t pages, bool was_purged);
+/* Growth by this much at once is a leap: its page faults dwarf the cost of purging all we can. */
+#define LEAP_PAGES (4 * MIB / PAGE_BYTES)
+
+/* After memory was taken that was not resident: trades dirty pages for it, to hold the peak. */
+void purge_for_growth(size_t pages);
 
 /* Memory outside the page heap counts towards the peak. */
 void purge_note_outside(ptrdiff_t pages);

@@ -85,7 +85,7 @@ struct page_grant stash_take(struct stash *stash, struct allowance *allowance,
     }
     *pages = run.start ? run.pages : request.pages;
     if (run.start)
-        return (struct page_grant){.start = run.start, .dirty = run};
+        return (struct page_grant){.start = run.start, .written = run};
     struct page_grant grant = take_from_page_heap(stash, request);
     stash->rise += grant.rise;
     return grant;

@@ -7,7 +7,7 @@ static void trim_manager(struct manager *manager, void *purged_bytes)
     lock_acquire(&manager->lock);
     stash_empty(&manager->stash);
     if (purged_bytes)
-        *(size_t *)purged_bytes += manager_make_holes(manager);
+        *(size_t *)purged_bytes += manager_make_holes(manager, true);
     lock_release(&manager->lock);
 }
 

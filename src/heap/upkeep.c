@@ -4,11 +4,33 @@
 #include "heap/threads.h"
 #include "os/clock.h"
 
+#define SMALLEST_SWEPT_SLACK (2 * MIB)
+
+/* A sweep visits every partial block, so the leap has to be in proportion to pay for it. */
+static void make_holes_for_leap(struct manager *manager, size_t bytes)
+{
+    lock_acquire(&manager->lock);
+    size_t slack = manager_slack(manager);
+    if (slack >= SMALLEST_SWEPT_SLACK && slack <= 2 * bytes)
+        manager_make_holes(manager, false);
+    lock_release(&manager->lock);
+}
+
 void upkeep_after_rise(struct cache *cache)
 {
+    size_t rise = cache->manager.stash.rise;
     cache->manager.stash.rise = 0;
     cache_unpin(cache);
+    if (rise >= LEAP_PAGES)
+        make_holes_for_leap(&cache->manager, rise * PAGE_BYTES);
     threads_reap_some();
+}
+
+static void decay(struct manager *manager)
+{
+    lock_acquire(&manager->lock);
+    manager_decay(manager);
+    lock_release(&manager->lock);
 }
 
 void upkeep_by_clock(struct cache *cache)
@@ -18,9 +40,12 @@ void upkeep_by_clock(struct cache *cache)
         return;
     cache->next_decay = now + DECAY_MILLISECONDS;
     cache_unpin(cache);
+    decay(&cache->manager);
+    if (!purge_decay_is_due(now))
+        return;
+    for (size_t i = 0; i < SHARED_MANAGERS; i++)
+        decay(&shared_managers[i]);
     lock_acquire(&cache->manager.lock);
-    stash_empty(&cache->manager.stash);
-    if (purge_decay_is_due(now))
-        pages_decay();
+    pages_decay();
     lock_release(&cache->manager.lock);
 }

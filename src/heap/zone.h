@@ -25,9 +25,9 @@ struct range {
 
     _Alignas(CACHE_LINE) struct bitset free;
     struct bitset dirty; /* the free pages that may be resident or hold data */
+    struct bitset blank; /* the dirty pages that are still zero: the unused rest of a huge page */
     uint16_t free_count, dirty_count;
-    bool may_be_huge; /* huge pages were asked for, and no purge has come since */
-    bool was_purged;  /* ever */
+    _Atomic bool may_be_huge; /* huge pages were asked for, and no purge has come since */
     _Atomic uint64_t lines_taken[LINES_PER_RANGE / 64];
 };
 
@@ -104,6 +104,12 @@ static inline bool range_is_mapped(const struct range *range)
 {
     /* Acquire, pairs with address_space.c: a mapped range has its table. */
     return atomic_load_explicit(&range->is_mapped, memory_order_acquire);
+}
+
+/* Only a hint without pages_lock. */
+static inline bool range_may_be_huge(const struct range *range)
+{
+    return atomic_load_explicit(&range->may_be_huge, memory_order_relaxed);
 }
 
 /* Takes any address; NULL unless it is in a mapped range. */
