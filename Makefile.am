@@ -39,12 +39,13 @@ libnames_la_CFLAGS = $(library_cflags)
 
 ## nodelete: blocks and thread destructors outlive a dlclose. now: malloc never enters the loader.
 ## initfirst: our fork handlers are registered first, so they run nearest to the fork.
+## noseparate-code: two mappings fewer, which is 2% of a small program's run.
 ## No -Bsymbolic: the library must see which malloc the process really has.
 lib_LTLIBRARIES = libscalemm.la
 libscalemm_la_SOURCES =
 libscalemm_la_LIBADD = libcore.la libnames.la
 libscalemm_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/libscalemm.map \
-	-Wl,-z,nodelete -Wl,-z,now -Wl,-z,relro -Wl,-z,initfirst
+	-Wl,-z,nodelete -Wl,-z,now -Wl,-z,relro -Wl,-z,initfirst -Wl,-z,noseparate-code
 EXTRA_libscalemm_la_DEPENDENCIES = libscalemm.map
 
 ## The archive holds one object. A static link then takes all of libc's names from us or none,

@@ -11,12 +11,12 @@
 
 enum {
     BLOCKS_OF_A_BUSY_CLASS = 4,
-    /*
-     * Free bytes for each used one at which holes are made. Frees alone have to go very far, since
-     * holes are wasted on a heap that is being torn down in random order.
-     */
-    LASTING_SLACK_RATIO = 2,
-    SUDDEN_SLACK_RATIO = 100,
+    /* Free bytes for each used one at which holes are made. */
+    SPARSE = 2,
+    /* Scattered frees may be tearing the heap down, and holes would be wasted on it. */
+    SPARSE_AFTER_SCATTERED_FREES = 100,
+    /* Frees that come this many to a block are passing through it, and leave its survivors. */
+    ORDERLY_RUN = 4,
 };
 
 struct manager shared_managers[SHARED_MANAGERS];
@@ -187,24 +187,24 @@ static size_t free_bytes_of(const struct manager *manager, size_t class_id)
            shelf->used * class_size(class_id);
 }
 
-static void limit_slack(struct manager *manager, size_t class_id)
+static void limit_slack(struct manager *manager, size_t class_id, size_t sparse)
 {
     size_t used_bytes = manager->shelves[class_id].used * class_size(class_id);
     manager->slack_when_swept = min_size(manager->slack_when_swept, manager_slack(manager));
-    if (free_bytes_of(manager, class_id) > SLACK_TOLERATED + SUDDEN_SLACK_RATIO * used_bytes)
+    if (free_bytes_of(manager, class_id) > SLACK_TOLERATED + sparse * used_bytes)
         sweep_if_slack_grew(manager);
 }
 
 void manager_decay(struct manager *manager)
 {
-    bool is_sparse = manager_slack(manager) > LASTING_SLACK_RATIO * manager->used_bytes;
+    bool is_sparse = manager_slack(manager) > SPARSE * manager->used_bytes;
     if (is_sparse && manager->was_sparse)
         sweep_if_slack_grew(manager);
     manager->was_sparse = is_sparse;
     stash_empty(&manager->stash);
 }
 
-static void share_blocks(struct manager *manager, size_t class_id)
+static void share_blocks(struct manager *manager, size_t class_id, size_t sparse)
 {
     const struct shelf *shelf = &manager->shelves[class_id];
     if (!shelf->partial || (manager_attendance(manager) == MANAGER_ASLEEP &&
@@ -215,24 +215,25 @@ static void share_blocks(struct manager *manager, size_t class_id)
     while (shelf->partial)
         move_first_block(manager, shared, class_id);
     note_shared_supply(class_id);
-    limit_slack(shared, class_id);
+    limit_slack(shared, class_id, sparse);
     lock_release(&shared->lock);
 }
 
-static void after_put(struct manager *manager, size_t class_id)
+static void after_put(struct manager *manager, size_t class_id, size_t sparse)
 {
     enum attendance attendance = manager_attendance(manager);
     if (attendance == MANAGER_SHARED)
         note_shared_supply(class_id);
     else if (attendance != MANAGER_ATTENDED)
-        share_blocks(manager, class_id);
-    limit_slack(manager, class_id);
+        share_blocks(manager, class_id, sparse);
+    limit_slack(manager, class_id, sparse);
 }
 
 struct put_result manager_put(struct manager *manager, size_t class_id, void **items, size_t count)
 {
     const struct size_class layout = size_classes[class_id];
     size_t foreign = 0;
+    size_t runs = 0;
     for (void **next = items, **end = items + count; next < end;) {
         struct span *block = block_of(*next);
         if (unlikely(!block))
@@ -247,11 +248,13 @@ struct put_result manager_put(struct manager *manager, size_t class_id, void **i
             shelf_append(&manager->shelves[class_id], block);
         if (unlikely(!block_put(block, &layout, &next, end)))
             return (struct put_result){.unfreeable = *next, .misuse = MISUSE_FREED};
+        runs++;
         if (block->used == 0)
             retire_block(manager, block);
     }
     count_used(manager, class_id, -(ptrdiff_t)(count - foreign));
-    after_put(manager, class_id);
+    after_put(manager, class_id,
+              count - foreign > ORDERLY_RUN * runs ? SPARSE : SPARSE_AFTER_SCATTERED_FREES);
     return (struct put_result){.foreign = foreign};
 }
 
@@ -263,5 +266,5 @@ void manager_set_attendance(struct manager *manager, enum attendance attendance)
         return;
     stash_close(&manager->stash, &manager->allowance);
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
-        share_blocks(manager, class_id);
+        share_blocks(manager, class_id, SPARSE);
 }

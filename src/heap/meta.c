@@ -3,7 +3,10 @@
 #include "os/memory.h"
 #include "os/process.h"
 
-#define SMALLEST_CHUNK (64 * KIB)
+#define CHUNK_GRAIN (64 * KIB)
+
+/* Holds all that a small program needs, the first zone included, to save calls at start-up. */
+#define FIRST_CHUNK (320 * KIB)
 
 struct spare {
     struct spare *next;
@@ -21,9 +24,8 @@ static struct {
     struct spare *spares[48]; /* by the logarithm of their size */
 } pool;
 
-void *meta_allocate_pages(size_t bytes)
+static void *map(size_t bytes)
 {
-    bytes = align_up(bytes, os_page_size());
     void *memory = os_map(NULL, bytes);
     if (memory)
         atomic_fetch_add_explicit(&mapped_bytes, bytes, memory_order_relaxed);
@@ -32,8 +34,9 @@ void *meta_allocate_pages(size_t bytes)
 
 static bool add_chunk(size_t needed)
 {
-    size_t bytes = align_up(max_size(needed, pool.chunk_bytes / 4), SMALLEST_CHUNK);
-    char *chunk = meta_allocate_pages(bytes);
+    size_t step = pool.chunk_bytes ? pool.chunk_bytes / 4 : FIRST_CHUNK;
+    size_t bytes = align_up(max_size(needed, step), CHUNK_GRAIN);
+    char *chunk = map(bytes);
     if (!chunk)
         return false;
     pool.next = chunk;
@@ -54,6 +57,18 @@ void *meta_allocate(size_t bytes)
     }
     lock_release(&meta_lock);
     return memory;
+}
+
+/* From the chunk's end, which is aligned. */
+void *meta_allocate_pages(size_t bytes)
+{
+    bytes = align_up(bytes, os_page_size());
+    lock_acquire(&meta_lock);
+    bool fits = bytes <= pool.left;
+    pool.left -= fits ? bytes : 0;
+    char *memory = fits ? pool.next + pool.left : NULL;
+    lock_release(&meta_lock);
+    return fits ? memory : map(bytes);
 }
 
 void *meta_borrow(size_t bytes)

@@ -12,7 +12,7 @@ extern INTERNAL struct lock meta_lock;
 /* Zeroed, aligned to a cache line, and for good. NULL when out of memory. */
 void *meta_allocate(size_t bytes);
 
-/* The same in a mapping of its own, for tables that are touched sparsely. */
+/* The same in whole pages, for tables that are touched sparsely. */
 void *meta_allocate_pages(size_t bytes);
 
 /* Arrays that are outgrown: a power of two of bytes, a cache line or more, and not zeroed. */
