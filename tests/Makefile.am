@@ -54,3 +54,4 @@ include tests/support/Makefile.am
 include tests/hazards/Makefile.am
 include tests/api/Makefile.am
 include tests/stress/Makefile.am
+include tests/unit/Makefile.am

@@ -1,11 +1,15 @@
 #include "heap/address_space.h"
 
 #include "heap/free_pages.h"
+#include "heap/huge_pages.h"
 #include "heap/meta.h"
 #include "heap/span.h"
 #include "os/memory.h"
 
 enum { MOST_RANGES_AHEAD = 32 };
+
+/* Shorter stretches stay mapped, which bounds the number of mappings. */
+enum { FEWEST_RANGES_UNMAPPED = 16 };
 
 static struct {
     uintptr_t next_zone; /* where to try when the zones that we have are full */
@@ -120,12 +124,24 @@ bool address_space_grow(size_t pages)
     return wish && address_space_grow_at(wish, pages);
 }
 
+static void unmap_ranges(struct zone *zone, size_t first, size_t end)
+{
+    struct run run = {range_start(zone, first), (end - first) * PAGES_PER_RANGE};
+    if (!os_unmap(run.start, run_bytes(run)))
+        return;
+    free_pages_remove(run);
+    page_counts.mapped -= run.pages;
+    bitset_remove(&zone->taken, first, end);
+    for (size_t i = first; i < end; i++)
+        atomic_store_explicit(&zone->ranges[i].is_mapped, false, memory_order_relaxed);
+}
+
 static bool is_clean(const struct zone *zone, size_t number)
 {
     return bitset_has(&zone->all_free, number) && !bitset_has(&zone->with_dirty, number);
 }
 
-void address_space_shrink_around(struct zone *zone, size_t number, size_t fewest)
+void address_space_shrink_around(struct zone *zone, size_t number)
 {
     if (!is_clean(zone, number))
         return;
@@ -135,12 +151,19 @@ void address_space_shrink_around(struct zone *zone, size_t number, size_t fewest
         first--;
     while (end < RANGES_PER_ZONE && is_clean(zone, end))
         end++;
-    struct run run = {range_start(zone, first), (end - first) * PAGES_PER_RANGE};
-    if (end - first < fewest || !os_unmap(run.start, run_bytes(run)))
-        return;
-    free_pages_remove(run);
-    page_counts.mapped -= run.pages;
-    bitset_remove(&zone->taken, first, end);
-    for (size_t i = first; i < end; i++)
-        atomic_store_explicit(&zone->ranges[i].is_mapped, false, memory_order_relaxed);
+    if (end - first >= FEWEST_RANGES_UNMAPPED)
+        unmap_ranges(zone, first, end);
+}
+
+void address_space_shrink_fully(void)
+{
+    for (struct zone *zone = zones.first; zone; zone = zone->next) {
+        size_t end = 0;
+        for (size_t first; (first = bitset_next(&zone->all_free, end, true)) < RANGES_PER_ZONE;) {
+            end = bitset_next(&zone->all_free, first, false);
+            for (size_t number = first; number < end; number++)
+                huge_pages_withdraw(range_start(zone, number));
+            unmap_ranges(zone, first, end);
+        }
+    }
 }

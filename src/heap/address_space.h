@@ -19,7 +19,10 @@ bool address_space_grow(size_t pages);
 /* The same, if the addresses from `wish` on are vacant as far as we know; it is in a zone. */
 bool address_space_grow_at(char *wish, size_t pages);
 
-/* Unmaps the stretch of wholly clean ranges around this one, if it has at least `fewest`. */
-void address_space_shrink_around(struct zone *zone, size_t number, size_t fewest);
+/* Unmaps the stretch of wholly clean ranges around this one, if it is long. */
+void address_space_shrink_around(struct zone *zone, size_t number);
+
+/* Unmaps every free range, also those that are locked and so cannot be made clean. */
+void address_space_shrink_fully(void);
 
 #endif

@@ -23,6 +23,7 @@ static size_t pages_on_probation;
 static struct run advised[16];
 static size_t newest;
 static const char *frontier;
+static bool was_refused; /* by a kernel without huge pages, a sandbox, or at vm.max_map_count */
 
 bool huge_pages_are_allowed(bool is_dense)
 {
@@ -48,7 +49,7 @@ bool huge_pages_are_wanted(bool is_dense, size_t pages)
         (!is_dense || used_pages() + pages < SMALLEST_HUGE_HEAP / PAGE_BYTES ||
          is_on_probation(pages)))
         return false;
-    return huge_pages_are_allowed(is_dense);
+    return !was_refused && huge_pages_are_allowed(is_dense);
 }
 
 static void withdraw(struct run *stretch)
@@ -71,7 +72,8 @@ static void remember(struct run run)
 
 bool huge_pages_advise(struct run run)
 {
-    if (!os_use_huge_pages(run.start, run_bytes(run), true))
+    was_refused = !os_use_huge_pages(run.start, run_bytes(run), true);
+    if (was_refused)
         return false;
     remember(run);
     advised_at = os_milliseconds();

@@ -168,8 +168,10 @@ static void *resize_mapping(struct manager *manager, struct large old, size_t si
         return start ? move(manager, old, start, size) : old.start;
     }
     bool is_growing = size > old.bytes;
-    struct mapping mapping =
-        mapping_resize(old.start, size, is_growing && mapping_should_be_huge(size, true));
+    bool is_huge = is_growing && mapping_should_be_huge(size, true);
+    struct mapping mapping = mapping_resize(old.start, size, is_huge);
+    if (!mapping.start && is_huge)
+        mapping = mapping_resize(old.start, size, false);
     if (mapping.start) {
         note_mapped(manager, (ptrdiff_t)(mapping.bytes - old.bytes));
         return mapping.start;

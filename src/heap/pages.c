@@ -170,7 +170,7 @@ size_t pages_trim(bool also_unmap)
     lock_acquire(&pages_lock);
     size_t pages = purge_all();
     if (also_unmap)
-        purge_addresses();
+        address_space_shrink_fully();
     lock_release(&pages_lock);
     return pages * PAGE_BYTES;
 }

@@ -13,17 +13,21 @@
 /* Buffers that come and go need gaps between them, and would fault traded ones in again. */
 #define SLACK_OF_CHURN (16 * MIB / PAGE_BYTES)
 
-/* Shorter stretches stay mapped, which bounds the number of mappings. */
-enum { FEWEST_RANGES_UNMAPPED = 16 };
+/*
+ * Dirty pages that a purge had to leave, such as locked ones, and that are not tried again at every
+ * call. Their neighbours may be freed meanwhile, so they are once the use of memory has halved.
+ */
+struct leftover {
+    size_t pages, used_then;
+};
 
 static _Atomic uint64_t next_decay;
 
 static struct {
-    size_t stuck;    /* dirty pages that the last purge could not give back, such as locked ones */
-    size_t untraded; /* dirty pages that the last trade had to leave */
-    size_t outside;  /* pages of direct mappings */
-    size_t ceiling;  /* resident pages up to which growth purges nothing */
-    size_t idle;     /* the fewest dirty pages that there were since the last decay */
+    struct leftover beyond_reserve, untraded, undecayed;
+    size_t outside; /* pages of direct mappings */
+    size_t ceiling; /* resident pages up to which growth purges nothing */
+    size_t idle;    /* the fewest dirty pages that there were since the last decay */
 } state;
 
 static bool discard(struct run run, bool may_be_huge)
@@ -76,7 +80,7 @@ static size_t purge_range(struct zone *zone, size_t number)
             purged += purge_run(
                 (struct run){range_start(zone, number) + first * PAGE_BYTES, end - first});
     }
-    address_space_shrink_around(zone, number, FEWEST_RANGES_UNMAPPED);
+    address_space_shrink_around(zone, number);
     return purged;
 }
 
@@ -118,32 +122,30 @@ static size_t purge_ranges(size_t wanted, range_filter *filter)
     return purged;
 }
 
-/*
- * Whole ranges first: they take one call each, and break up no huge page. What a purge that falls
- * short has to leave is noted in `*left`, so that it is not tried again at every call.
- */
-static size_t purge(size_t wanted, range_filter *filter, size_t *left)
+/* Whole ranges first: they take one call each, and break up no huge page. */
+static size_t purge(size_t wanted, range_filter *filter, struct leftover *leftover)
 {
     size_t purged = purge_ranges(wanted, NULL);
     if (purged < wanted)
         purged += purge_ranges(wanted - purged, filter);
     if (purged < wanted)
-        *left = page_counts.dirty;
+        *leftover = (struct leftover){page_counts.dirty, used_pages()};
     return purged;
 }
 
-static size_t dirty_pages_beyond(size_t *left)
+static size_t pages_left(struct leftover *leftover)
 {
-    *left = min_size(*left, page_counts.dirty);
-    return page_counts.dirty - *left;
+    bool is_stale = 2 * used_pages() < leftover->used_then;
+    leftover->pages = is_stale ? 0 : min_size(leftover->pages, page_counts.dirty);
+    return leftover->pages;
 }
 
 void purge_beyond_reserve(void)
 {
     size_t reserve = max_size(SMALLEST_RESERVE, used_pages() / 2);
-    size_t surplus = excess(dirty_pages_beyond(&state.stuck), reserve);
+    size_t surplus = excess(page_counts.dirty, pages_left(&state.beyond_reserve) + reserve);
     if (surplus > 0)
-        purge(surplus, is_any, &state.stuck);
+        purge(surplus, is_any, &state.beyond_reserve);
 }
 
 static size_t resident_pages(void)
@@ -155,7 +157,7 @@ void purge_for_growth(size_t pages)
 {
     size_t slack = (pages >= LEAP_PAGES ? ALWAYS_KEPT : SLACK_OF_CHURN) + used_pages() / 64;
     size_t over = min_size(excess(resident_pages(), state.ceiling), pages);
-    size_t wanted = min_size(over, excess(dirty_pages_beyond(&state.untraded), slack));
+    size_t wanted = min_size(over, excess(page_counts.dirty, pages_left(&state.untraded) + slack));
     /* Each trade lifts the ceiling a little, so a heap that needs the room soon stops trading. */
     if (wanted > 0)
         state.ceiling += purge(wanted, is_worth_trading, &state.untraded) / 4;
@@ -185,19 +187,12 @@ void purge_note_reuse(void)
 void purge_decay(void)
 {
     purge_note_reuse();
-    size_t left = 0;
-    purge(excess(state.idle, ALWAYS_KEPT) / 2, is_worth_splitting, &left);
+    size_t unused = excess(state.idle, pages_left(&state.undecayed) + ALWAYS_KEPT);
+    purge(unused / 2, is_worth_splitting, &state.undecayed);
     state.idle = page_counts.dirty;
 }
 
 size_t purge_all(void)
 {
-    return purge(SIZE_MAX, is_any, &state.stuck);
-}
-
-void purge_addresses(void)
-{
-    for (struct zone *zone = zones.first; zone; zone = zone->next)
-        for (size_t number = 0; number < RANGES_PER_ZONE; number++)
-            address_space_shrink_around(zone, number, 1);
+    return purge(SIZE_MAX, is_any, &(struct leftover){0});
 }

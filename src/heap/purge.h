@@ -34,9 +34,6 @@ void purge_note_reuse(void);
 /* Purges every dirty page, and returns how many that was. */
 size_t purge_all(void);
 
-/* Unmaps every range that is wholly clean. */
-void purge_addresses(void);
-
 /* Without pages_lock, for pages within one range that the caller holds. True if they are zero. */
 bool purge_held(struct run run);
 

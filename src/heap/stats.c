@@ -31,7 +31,8 @@ static void add_manager(struct manager *manager, void *context)
         const struct shelf *shelf = &manager->shelves[class_id];
         stats->classes[class_id].live_blocks += shelf->used;
         stats->classes[class_id].resident_bytes +=
-            shelf->blocks * size_classes[class_id].block_bytes - shelf->hole_pages * PAGE_BYTES;
+            (size_t)shelf->blocks * size_classes[class_id].block_bytes -
+            shelf->hole_pages * PAGE_BYTES;
     }
     add_usage(&stats->tiers[TIER_LARGE],
               (struct usage){manager->large_spans, manager->large_bytes, manager->large_bytes});

@@ -46,6 +46,9 @@ static void on_thread_exit(void *unused)
     thread_bins = closed_bins;
     thread_cache = NULL;
     thread_is_exiting = true;
+    /* The key's value may be left from a thread that had this stack and attached too late. */
+    if (!cache)
+        return;
     cache_vacate(cache);
     lock_acquire(&registry.lock);
     lifeline_let_go(&cache->lifeline);
@@ -141,7 +144,8 @@ static struct cache *claim_cache(void)
 struct cache *threads_attach(void)
 {
     heap_start();
-    struct cache *cache = thread_is_exiting ? NULL : claim_cache();
+    /* A fork handler that runs while the heap is frozen must not add a lock to those held. */
+    struct cache *cache = thread_is_exiting || lock_exclusive_depth > 0 ? NULL : claim_cache();
     if (!cache)
         return NULL;
     cache_attend(cache);

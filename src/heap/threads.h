@@ -19,7 +19,8 @@ void heap_start(void);
 
 struct cache *threads_attach(void);
 
-/* NULL if this thread is exiting, or memory is out; the shared managers serve it then. */
+/* NULL if this thread is exiting or forking, or memory is out; the shared managers serve it then.
+ */
 static inline struct cache *current_cache(void)
 {
     return likely(thread_cache) ? thread_cache : threads_attach();

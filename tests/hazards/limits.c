@@ -5,10 +5,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
 #include "tests/hazards/case.h"
 #include "tests/support/process.h"
+#include "tests/support/seccomp.h"
 #include "tests/support/tasks.h"
 
 static void set_limit(int resource, size_t bytes)
@@ -183,4 +185,40 @@ CASE(absurd_request_fails_as_in_glibc)
     REQUIRE(growth(before, address_space_bytes()) < 256 * MIB);
     free(mapped);
     use_every_tier(malloc, free);
+}
+
+CASE(locked_reserve_makes_way)
+{
+    if (mlockall(MCL_FUTURE) != 0)
+        exit_skipped("may not lock memory");
+    struct block_set set = block_set_create(malloc, free, MIB, 30 * MIB);
+    void *probe = mmap(NULL, 48 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (probe == MAP_FAILED)
+        exit_skipped("may not lock 48 MiB");
+    munmap(probe, 48 * MIB);
+    set_limit(RLIMIT_AS, address_space_bytes() + 48 * MIB);
+    block_set_allocate(&set);
+    block_set_free(&set);
+    void *block = malloc(MAPPED_SIZE);
+    REQUIRE(block);
+    free(block);
+}
+
+CASE(realloc_grows_to_the_limit)
+{
+    void *block = malloc(64 * MIB);
+    set_limit(RLIMIT_AS, address_space_bytes() + MIB);
+    void *grown = realloc(block, 64 * MIB + 512 * KIB);
+    REQUIRE(grown);
+    free(grown);
+}
+
+CASE(addresses_stay_in_proportion_without_huge_pages)
+{
+    make_call_fail(SYS_madvise, EINVAL);
+    struct block_set set = block_set_create(malloc, free, KIB, 60 * MIB);
+    size_t before = address_space_bytes();
+    block_set_allocate(&set);
+    size_t taken = growth(before, address_space_bytes());
+    REQUIRE_THAT(taken < 90 * MIB, "%zu MiB of addresses", taken / MIB);
 }

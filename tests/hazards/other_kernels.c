@@ -74,6 +74,17 @@ CASE_WITH_EARLY_PART(pages_of_64_kib, have_64_kib_pages)
     use_heap_with_pages_of(64 * KIB);
 }
 
+CASE_WITH_EARLY_PART(pages_of_64_kib_go_back_when_both_halves_are_free, have_64_kib_pages)
+{
+    struct block_set set = block_set_create(malloc, free, 32 * KIB, 256 * MIB);
+    size_t before = resident_bytes();
+    block_set_fill(&set);
+    block_set_thin(&set, 2);
+    block_set_free(&set);
+    size_t kept = growth(before, resident_bytes());
+    REQUIRE_THAT(kept < 64 * MIB, "%zu MiB are kept", kept / MIB);
+}
+
 static void have_39_address_bits(void)
 {
     pretend_kernel((struct kernel){.page_size = page_size(), .top = TOP_OF(39)});

@@ -166,3 +166,25 @@ CASE_WITH_EARLY_PART(early_keys_then_threads_that_only_free, use_up_inline_keys)
 {
     require_nothing_left_by(only_free);
 }
+
+static void *doze(void *unused)
+{
+    usleep(5000);
+    return unused;
+}
+
+/* After its destructors, such a thread frees what older ones left. The next one gets its stack. */
+CASE(detached_threads_that_never_allocate)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, 8 * MIB);
+    for (int wave = 0; wave < 10; wave++) {
+        pthread_t thread;
+        for (int i = 0; i < 16; i++)
+            REQUIRE(pthread_create(&thread, &attributes, doze, NULL) == 0);
+        while (thread_count() > 1)
+            usleep(1000);
+    }
+}

@@ -7,6 +7,7 @@
 #ifndef TESTS_STRESS_MARKET_H
 #define TESTS_STRESS_MARKET_H
 
+#include "tests/support/blocks.h"
 #include "tests/support/random.h"
 
 /* Makes about `blocks` blocks and leaves them in stalls, and frees what it finds there. */

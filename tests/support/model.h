@@ -5,6 +5,7 @@
 #ifndef TESTS_SUPPORT_MODEL_H
 #define TESTS_SUPPORT_MODEL_H
 
+#include "tests/support/blocks.h"
 #include "tests/support/random.h"
 
 struct allocator {

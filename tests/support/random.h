@@ -5,8 +5,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "tests/support/blocks.h"
-
 struct random {
     uint64_t state;
 };
@@ -33,7 +31,8 @@ static inline size_t random_size(struct random *random)
     static const struct {
         size_t percentile; /* in hundredths */
         size_t limit;
-    } shares[] = {{5500, 256}, {8000, 2 * KIB}, {9400, 32 * KIB}, {9950, MIB}, {10000, 64 * MIB}};
+    } shares[] = {
+        {5500, 256}, {8000, 2 << 10}, {9400, 32 << 10}, {9950, 1 << 20}, {10000, 64 << 20}};
 
     size_t draw = random_below(random, 10000);
     size_t share = 0;

@@ -1,0 +1,125 @@
+/* The locks, mailboxes, lifelines and text of src/os. */
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/lifeline.h"
+#include "os/lock.h"
+#include "os/mailbox.h"
+#include "os/text.h"
+#include "os/write.h"
+#include "tests/support/cmocka.h"
+
+enum { THREADS = 4, STEPS = 50000 };
+
+static void run_threads(void *(*work)(void *), size_t count)
+{
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, work, (void *)i), 0);
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+}
+
+static struct lock lock;
+static volatile size_t total;
+
+static void *add_under_lock(void *unused)
+{
+    for (size_t step = 0; step < STEPS; step++) {
+        lock_acquire(&lock);
+        size_t before = total;
+        if (step % 5000 == 0)
+            usleep(100);
+        total = before + 1;
+        lock_release(&lock);
+    }
+    return unused;
+}
+
+UNIT_TEST(a_lock_admits_one_thread)
+{
+    run_threads(add_under_lock, THREADS);
+    assert_int_equal(total, THREADS * STEPS);
+}
+
+static struct mailbox box;
+static _Atomic size_t received;
+
+static void *post_and_take(void *number)
+{
+    static struct letter letters[THREADS][STEPS];
+    for (size_t step = 1; step <= STEPS; step++) {
+        mailbox_post(&box, &letters[(size_t)number][step - 1]);
+        if (step % 10 == 0)
+            for (struct letter *next = mailbox_take_all(&box); next; next = letter_next(next))
+                received++;
+    }
+    return NULL;
+}
+
+UNIT_TEST(each_letter_arrives_once)
+{
+    run_threads(post_and_take, THREADS);
+    assert_int_equal(received, THREADS * STEPS);
+    assert_true(mailbox_seems_empty(&box));
+}
+
+static struct lifeline lifeline;
+
+static void *die_holding(void *unused)
+{
+    lifeline_hold(&lifeline);
+    return unused;
+}
+
+UNIT_TEST(a_lifeline_tells_of_a_death_once)
+{
+    lifeline_hold(&lifeline);
+    assert_false(lifeline_holder_died(&lifeline));
+    assert_int_equal(lifeline_holder(&lifeline), gettid());
+    lifeline_let_go(&lifeline);
+    run_threads(die_holding, 1);
+    assert_true(lifeline_holder_died(&lifeline));
+    assert_false(lifeline_holder_died(&lifeline));
+}
+
+UNIT_TEST(text_keeps_its_order_across_flushes)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    struct text text = {.fd = ends[1]};
+    for (size_t i = 0; i < 100; i++)
+        text_put_number(&text, UINT64_MAX);
+    text_put_address(&text, (void *)0xab0);
+    text_flush(&text);
+    char written[4096] = "";
+    assert_int_equal(read(ends[0], written, sizeof written), 2005);
+    assert_string_equal(written + 1980, "184467440737095516150xab0");
+}
+
+UNIT_TEST(a_broken_pipe_raises_no_signal)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    close(ends[0]);
+    signal(SIGPIPE, SIG_DFL);
+    assert_int_equal(os_write_all(ends[1], "x", 1), EPIPE);
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    assert_false(sigismember(&blocked, SIGPIPE));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_lock_admits_one_thread),
+        cmocka_unit_test(each_letter_arrives_once),
+        cmocka_unit_test(a_lifeline_tells_of_a_death_once),
+        cmocka_unit_test(text_keeps_its_order_across_flushes),
+        cmocka_unit_test(a_broken_pipe_raises_no_signal),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
