@@ -2,23 +2,11 @@
 
 #include "heap/free_pages.h"
 #include "heap/options.h"
-#include "os/clock.h"
 #include "os/memory.h"
 #include "os/process.h"
 
 /* In a smaller heap, the unused part of one huge page would be much of the whole. */
 #define SMALLEST_HUGE_HEAP (8 * MIB)
-
-/*
- * A heap whose last huge page lasted it long is probably near its peak. While one huge page is a
- * noticeable part of it, it has to grow by a range on small pages before it gets the next.
- */
-#define LARGEST_CAUTIOUS_HEAP (128 * MIB)
-
-enum { SLOW_GROWTH_MILLISECONDS = 100 };
-
-static uint64_t advised_at;
-static size_t pages_on_probation;
 
 static struct run advised[16];
 static size_t newest;
@@ -33,23 +21,10 @@ bool huge_pages_are_allowed(bool is_dense)
     return (is_dense || options.huge_pages == HUGE_PAGES_ALWAYS) && os_page_size() == PAGE_BYTES;
 }
 
-static bool is_on_probation(size_t pages)
-{
-    if (used_pages() >= LARGEST_CAUTIOUS_HEAP / PAGE_BYTES ||
-        pages_on_probation + pages > PAGES_PER_RANGE || !frontier ||
-        os_milliseconds() - advised_at < SLOW_GROWTH_MILLISECONDS)
-        return false;
-    pages_on_probation += pages;
-    return true;
-}
-
 bool huge_pages_are_wanted(bool is_dense, size_t pages)
 {
-    if (options.huge_pages == HUGE_PAGES_AUTO &&
-        (!is_dense || used_pages() + pages < SMALLEST_HUGE_HEAP / PAGE_BYTES ||
-         is_on_probation(pages)))
-        return false;
-    return !was_refused && huge_pages_are_allowed(is_dense);
+    bool is_big = used_pages() + pages >= SMALLEST_HUGE_HEAP / PAGE_BYTES;
+    return !was_refused && huge_pages_are_allowed(is_dense && is_big);
 }
 
 static void withdraw(struct run *stretch)
@@ -76,8 +51,6 @@ bool huge_pages_advise(struct run run)
     if (was_refused)
         return false;
     remember(run);
-    advised_at = os_milliseconds();
-    pages_on_probation = 0;
     frontier = run_end(run) - RANGE_BYTES;
     for (char *at = run.start; at < run_end(run); at += RANGE_BYTES)
         atomic_store_explicit(&range_of(at)->may_be_huge, true, memory_order_relaxed);

@@ -13,7 +13,7 @@
 /* Whether new memory may be huge, given that it will be dense or not. */
 bool huge_pages_are_allowed(bool is_dense);
 
-/* Under pages_lock: the same for growing the page heap, whose size and pace count too. */
+/* Under pages_lock: the same for growing the page heap, which has to be big enough too. */
 bool huge_pages_are_wanted(bool is_dense, size_t pages);
 
 /* Under pages_lock, for whole clean ranges. Touching one byte then makes a range resident. */
