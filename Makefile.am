@@ -13,7 +13,7 @@ noinst_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES = libscalemm.a libscalemm.o
-EXTRA_DIST = LICENSE libscalemm.map .ci/run .clang-format .clang-tidy .flake8 .gitignore mypy.ini \
+EXTRA_DIST = LICENSE README.md docs libscalemm.map .ci/run .clang-format .clang-tidy .flake8 .gitignore mypy.ini \
 	.shellcheckrc scripts/lint scripts/packages.sh scripts/test
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
@@ -29,7 +29,7 @@ AM_CXXFLAGS = -std=gnu++17 -pthread $(no_builtin_malloc) $(WARNING_CXXFLAGS)
 library_cflags = $(AM_CFLAGS) -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(BRANCH_CFLAGS)
 
 include_HEADERS = src/include/scalemm.h
-pkginclude_HEADERS = src/include/scalemm/inline.h
+pkginclude_HEADERS = src/include/scalemm/gc.h src/include/scalemm/inline.h
 
 noinst_LTLIBRARIES = libcore.la libnames.la
 libcore_la_SOURCES = $(core_sources)
@@ -64,6 +64,8 @@ pkgconfig_DATA = scalemm.pc
 
 include src/os/Makefile.am
 include src/heap/Makefile.am
+include src/mark/Makefile.am
+include src/gc/Makefile.am
 include src/report/Makefile.am
 include preload/Makefile.am
 include tests/Makefile.am

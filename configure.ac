@@ -97,6 +97,10 @@ AC_SUBST([BENCHMARK_LIBS])
 SMM_OPTIONAL_PART([HAVE_BENCHMARK], [test -n "$BENCHMARK_LIBS"],
     [synthetic benchmarks], [libbenchmark-dev])
 
+AC_CHECK_HEADER([gc/gc.h], [AC_CHECK_LIB([gc], [GC_start_mark_threads], [BDWGC_LIBS=-lgc])])
+AC_SUBST([BDWGC_LIBS])
+SMM_OPTIONAL_PART([HAVE_BDWGC], [test -n "$BDWGC_LIBS"], [benchmarks against bdwgc], [libgc-dev])
+
 AC_CONFIG_FILES([Makefile scalemm.pc])
 AC_OUTPUT
 

@@ -1,4 +1,4 @@
-## The benchmark programs. None but inline-pair links an allocator: scripts/compare preloads each.
+## The benchmark programs. Most link no allocator: scripts/compare preloads each.
 ## `make check` builds them too, for its smoke test.
 
 check_LTLIBRARIES += bench/support/libsupport.la
@@ -17,7 +17,7 @@ bench_support = bench/support/libsupport.la
 
 bench_programs = bench/footprint/footprint bench/scaling/scaling bench/hot_pair/malloc-pair \
 	bench/hot_pair/inline-pair bench/startup/startup bench/startup/small-program \
-	bench/startup/empty.so
+	bench/startup/empty.so bench/collector/on-scalemm bench/collector/leaker
 check_PROGRAMS += $(bench_programs)
 
 if HAVE_BENCHMARK
@@ -60,6 +60,21 @@ bench_startup_startup_LDADD = $(bench_support)
 bench_startup_small_program_SOURCES = bench/startup/small_program.c
 bench_startup_small_program_LDADD = $(bench_support)
 
+## The same rows on each collector. Both are shared libraries.
+collector_rows = bench/collector/main.c bench/collector/binary_trees.c bench/collector/shapes.c \
+	bench/collector/collector.h bench/collector/workloads.h
+bench_collector_on_scalemm_SOURCES = $(collector_rows)
+bench_collector_on_scalemm_LDADD = $(bench_support) libscalemm.la
+bench_collector_on_scalemm_LDFLAGS = -no-install
+if HAVE_BDWGC
+bench_programs += bench/collector/on-bdwgc
+endif
+bench_collector_on_bdwgc_SOURCES = $(collector_rows)
+bench_collector_on_bdwgc_CPPFLAGS = $(AM_CPPFLAGS) -DON_BDWGC
+bench_collector_on_bdwgc_LDADD = $(bench_support) $(BDWGC_LIBS)
+bench_collector_leaker_SOURCES = bench/collector/leaker.c
+bench_collector_leaker_LDADD = $(bench_support)
+
 ## Linked without libtool, which would make an archive of a library that is not installed.
 bench_startup_empty_so_SOURCES = bench/startup/empty.c
 bench_startup_empty_so_CFLAGS = $(AM_CFLAGS) -fPIC
@@ -75,7 +90,7 @@ bench: libscalemm.la bench-programs
 	CC='$(CC)' $(srcdir)/scripts/compare --build . $(BENCH_FLAGS)
 CLEANFILES += bench.json
 
-EXTRA_DIST += docs/compare.md scripts/compare scripts/quickstart bench/__init__.py \
+EXTRA_DIST += scripts/compare scripts/quickstart bench/__init__.py \
 	bench/compare/__init__.py bench/compare/allocators.py bench/compare/chart.py \
 	bench/compare/cli.py bench/compare/experiment.py bench/compare/json_report.py \
 	bench/compare/native/measure.c bench/compare/native/mimalloc_forward.c \

@@ -1,9 +1,12 @@
 core_sources += \
 	preload/api.c \
+	preload/gc_api.c \
+	preload/growing_struct.h \
 	preload/lifecycle.c
 libc_sources += \
 	preload/deepbind.c preload/deepbind.h \
 	preload/deepbind_start.c \
 	preload/libc_names.h \
 	preload/malloc_extras.c \
-	preload/malloc_family.c
+	preload/malloc_family.c \
+	preload/signal_stack.c

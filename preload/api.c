@@ -7,6 +7,7 @@
 #include "heap/identify.h"
 #include "heap/stats.h"
 #include "heap/trim.h"
+#include "preload/growing_struct.h"
 
 void *smm_malloc(size_t size)
 {
@@ -61,10 +62,7 @@ void smm_stats_get(struct smm_stats *stats, size_t size)
 {
     struct heap_stats all;
     heap_stats_read(&all);
-    if (size == 0)
-        return;
-    memset(stats, 0, size);
-    memcpy(stats, &all.totals, min_size(size, sizeof all.totals));
+    copy_growing_struct(stats, size, &all.totals, sizeof all.totals);
 }
 
 size_t smm_heap_check(void)

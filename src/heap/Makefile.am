@@ -18,7 +18,9 @@ core_sources += \
 	src/heap/holes.c src/heap/holes.h \
 	src/heap/huge_pages.c src/heap/huge_pages.h \
 	src/heap/identify.c src/heap/identify.h \
+	src/heap/inventory.c src/heap/inventory.h \
 	src/heap/item_table.c src/heap/item_table.h \
+	src/heap/kinds.c src/heap/kinds.h \
 	src/heap/large.c src/heap/large.h \
 	src/heap/manager.c src/heap/manager.h \
 	src/heap/mappings.c src/heap/mappings.h \

@@ -11,7 +11,7 @@ enum { MOST_RANGES_AHEAD = 32 };
 /* Shorter stretches stay mapped, which bounds the number of mappings. */
 enum { FEWEST_RANGES_UNMAPPED = 16 };
 
-static struct {
+NOT_A_ROOT static struct {
     uintptr_t next_zone; /* where to try when the zones that we have are full */
     uintptr_t lowest, highest;
 } space = {.lowest = UINTPTR_MAX};

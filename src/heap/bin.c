@@ -13,3 +13,19 @@ _Static_assert(sizeof(struct bin) == sizeof(struct smm_inline_bin) && SAME_PLACE
                    SAME_PLACE(bottom) && SAME_PLACE(limit) && SMM_INLINE_STEP == MIN_ALIGNMENT &&
                    SMM_INLINE_MAX <= MINI_MAX,
                "programs have this layout compiled in");
+
+/* The slots are the owner's plain memory, and racing with it is the point. */
+__attribute__((no_sanitize("thread"))) static void *peek(void *volatile const *slot)
+{
+    return *slot;
+}
+
+bool bin_visit(const struct bin *bin, bool (*visit)(void *item, void *context), void *context)
+{
+    /* Acquire, pairs with bin_set_top(). */
+    void **top = atomic_load_explicit(&bin->top, memory_order_acquire);
+    for (void **slot = bin->bottom; slot < top; slot++)
+        if (visit(peek(slot), context))
+            return true;
+    return false;
+}

@@ -33,7 +33,7 @@ static inline void **bin_top(const struct bin *bin)
     return atomic_load_explicit(&bin->top, memory_order_relaxed);
 }
 
-/* Release, pairs with cache_visit_bin(); it also keeps a push's or pop's steps in their order. */
+/* Release, pairs with bin_visit(); it also keeps a push's or pop's steps in their order. */
 static inline void bin_set_top(struct bin *bin, void **top)
 {
     atomic_store_explicit(&bin->top, top, memory_order_release);
@@ -64,5 +64,11 @@ static ALWAYS_INLINE void bin_push(struct bin *bin, void **top, void *item)
     *top = item;
     bin_set_top(bin, top + 1);
 }
+
+/*
+ * For any thread, under the lock of the bin's manager. The owner may go on pushing and popping:
+ * each item seen was in the bin at some time during the call. Stops when `visit` returns true.
+ */
+bool bin_visit(const struct bin *bin, bool (*visit)(void *item, void *context), void *context);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "heap/kinds.h"
 #include "heap/meta.h"
 
 #define BASE_BIN_BYTES (16 * KIB)
@@ -148,18 +149,26 @@ void *cache_allocate(struct cache *cache, size_t class_id)
 }
 
 /* The oldest items go, and the bin is empty meanwhile, so that a fork finds no item twice. */
-static void flush(struct cache *cache, size_t class_id, size_t count)
+static void flush_bin(struct cache *cache, struct bin *bin, size_t class_id, size_t count)
 {
-    struct bin *bin = &cache->bins[class_id];
     size_t kept = bin_count(bin) - count;
     if (count == 0)
         return;
+    cache->flushing = bin->bottom;
+    /* Release, here and below: a stopped thread shows every item to inventory.h at all times. */
+    atomic_store_explicit(&cache->flushing_count, count + kept, memory_order_release);
     bin_set_top(bin, bin->bottom);
     for (size_t done = 0; done < count; done += PARCEL_ITEMS)
         items_release(&cache->manager, &cache->outbox, class_id, bin->bottom + done,
                       min_size(count - done, PARCEL_ITEMS));
     memmove(bin->bottom, bin->bottom + count, kept * sizeof *bin->bottom);
     bin_set_top(bin, bin->bottom + kept);
+    atomic_store_explicit(&cache->flushing_count, 0, memory_order_release);
+}
+
+static void flush(struct cache *cache, size_t class_id, size_t count)
+{
+    flush_bin(cache, &cache->bins[class_id], class_id, count);
 }
 
 static void make_room(struct cache *cache, size_t class_id)
@@ -203,6 +212,8 @@ void cache_flush(struct cache *cache)
 {
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
         flush(cache, class_id, bin_count(&cache->bins[class_id]));
+    for (size_t i = 0; cache->kind_bins != closed_kind_bins && i < COUNT_OF(closed_kind_bins); i++)
+        flush_bin(cache, &cache->kind_bins[i], i % CLASS_COUNT, bin_count(&cache->kind_bins[i]));
 }
 
 void cache_unpin(struct cache *cache)
@@ -220,14 +231,19 @@ void cache_unpin(struct cache *cache)
 struct cache *cache_create(void)
 {
     struct cache *cache = meta_allocate(sizeof *cache);
-    for (size_t class_id = 1; cache && class_id < CLASS_COUNT; class_id++)
+    if (!cache)
+        return NULL;
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
         cache->bins[class_id].multiplier = size_classes[class_id].multiplier;
+    cache->kind_bins = closed_kind_bins;
     return cache;
 }
 
 void cache_vacate(struct cache *cache)
 {
     struct manager *manager = &cache->manager;
+    /* In the child of a fork, a flush may have been cut short. */
+    atomic_store_explicit(&cache->flushing_count, 0, memory_order_relaxed);
     cache_flush(cache);
     lock_acquire(&manager->lock);
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
@@ -241,20 +257,7 @@ void cache_vacate(struct cache *cache)
     parcels_collect(manager);
 }
 
-/* The slots are the owner's plain memory, and racing with it is the point. */
-__attribute__((no_sanitize("thread"))) static void *peek(void *volatile const *slot)
+const struct bin *cache_bin(const struct cache *cache, enum block_kind kind, size_t class_id)
 {
-    return *slot;
-}
-
-bool cache_visit_bin(const struct cache *cache, size_t class_id,
-                     bool (*visit)(void *item, void *context), void *context)
-{
-    const struct bin *bin = &cache->bins[class_id];
-    /* Acquire, pairs with bin_set_top(). */
-    void **top = atomic_load_explicit(&bin->top, memory_order_acquire);
-    for (void **slot = bin->bottom; slot < top; slot++)
-        if (visit(peek(slot), context))
-            return true;
-    return false;
+    return kind == KIND_MALLOC ? &cache->bins[class_id] : &kind_bins_of(cache, kind)[class_id];
 }

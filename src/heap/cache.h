@@ -25,7 +25,12 @@ struct bin_history {
 struct cache {
     struct bin bins[CLASS_COUNT];
     struct bin_history history[CLASS_COUNT];
-    bool never_borrows; /* the first thread has nobody to share with */
+    bool never_borrows;    /* the first thread has nobody to share with */
+    struct bin *kind_bins; /* see kinds.h; changes under the manager's lock */
+
+    /* The items of a bin that is being flushed, and looks empty meanwhile. */
+    void **flushing;
+    _Atomic size_t flushing_count;
 
     /* For upkeep.h. */
     uint32_t misses;
@@ -58,11 +63,6 @@ void cache_flush(struct cache *cache);
 /* The same, but a class keeps its only block: a little-used one is mostly untouched memory. */
 void cache_unpin(struct cache *cache);
 
-/*
- * For any thread, under the cache's manager's lock. The owner may go on pushing and popping: each
- * item seen was in the bin at some time during the call. Stops when `visit` returns true.
- */
-bool cache_visit_bin(const struct cache *cache, size_t class_id,
-                     bool (*visit)(void *item, void *context), void *context);
+const struct bin *cache_bin(const struct cache *cache, enum block_kind kind, size_t class_id);
 
 #endif

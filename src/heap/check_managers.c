@@ -136,8 +136,10 @@ static void check_bins(struct check *check, const struct cache *cache)
         if (cache == thread_cache)
             check_own_bin(check, bin, class_id);
         else
-            cache_visit_bin(cache, class_id, check_item,
-                            &(struct bin_walk){check, class_id, false});
+            bin_visit(bin, check_item, &(struct bin_walk){check, class_id, false});
+        for (enum block_kind kind = KIND_SCANNED; kind < KIND_COUNT; kind++)
+            bin_visit(cache_bin(cache, kind, class_id), check_item,
+                      &(struct bin_walk){check, class_id, false});
     }
 }
 

@@ -13,6 +13,7 @@
 
 struct page_counts {
     size_t mapped, free, dirty;
+    size_t outside;       /* of direct mappings */
     size_t huge;          /* in ranges that may be huge */
     _Atomic size_t holes; /* purged pages within blocks; needs no lock */
 };

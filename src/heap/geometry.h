@@ -24,6 +24,9 @@
 /* Every block is aligned to this, and no item is smaller. */
 #define MIN_ALIGNMENT ((size_t)16)
 
+/* A block that is found by its address ends in this spare byte: one past its end is still in it. */
+#define PADDING ((size_t)1)
+
 /* The largest size of each tier. Anything above the last has a mapping of its own. */
 #define MINI_MAX ((size_t)256)
 #define SMALL_MAX (2 * KIB)

@@ -8,6 +8,9 @@
 
 static void *allocate(size_t size, size_t alignment, bool zeroed)
 {
+    /* Starting may bring a mode. */
+    if (unlikely(!thread_cache))
+        heap_start();
     return heap_mode ? heap_mode->allocate(size, alignment, zeroed)
                      : plain_allocate(size, alignment, zeroed);
 }

@@ -8,9 +8,9 @@
 /* In a smaller heap, the unused part of one huge page would be much of the whole. */
 #define SMALLEST_HUGE_HEAP (8 * MIB)
 
-static struct run advised[16];
+NOT_A_ROOT static struct run advised[16];
 static size_t newest;
-static const char *frontier;
+NOT_A_ROOT static const char *frontier;
 static bool was_refused; /* by a kernel without huge pages, a sandbox, or at vm.max_map_count */
 
 bool huge_pages_are_allowed(bool is_dense)

@@ -7,6 +7,7 @@
 struct allocation {
     size_t class_id; /* 0 for a large one */
     struct large large;
+    enum block_kind kind;
     bool is_among_holes; /* an item whose block has no use for more cached items */
 };
 

@@ -17,7 +17,8 @@ static size_t span_pages_for(size_t size)
     return max_size(pages_for(size), PAGES_PER_UNIT);
 }
 
-static struct page_grant make_span(struct manager *manager, struct page_request request)
+static struct page_grant make_span(struct manager *manager, struct page_request request,
+                                   enum block_kind kind)
 {
     size_t pages;
     lock_acquire(&manager->lock);
@@ -28,7 +29,7 @@ static struct page_grant make_span(struct manager *manager, struct page_request 
         span->large_pages = pages;
         span->large_was_fresh = grant.written.pages <= pages / 2;
         span->class_id = 0;
-        span->kind = KIND_MALLOC;
+        span->kind = kind;
         span_enter(span);
         manager->large_spans++;
         manager->large_bytes += pages * PAGE_BYTES;
@@ -51,30 +52,32 @@ static bool mapping_should_be_huge(size_t size, bool is_dense)
     return size >= SMALLEST_HUGE_MAPPING && huge_pages_are_allowed(is_dense);
 }
 
-static char *make_mapping(struct manager *manager, size_t size, size_t alignment, bool is_dense)
+static char *make_mapping(struct manager *manager, size_t size, size_t alignment, bool is_dense,
+                          enum block_kind kind)
 {
     bool is_huge = mapping_should_be_huge(size, is_dense);
-    struct mapping mapping = mapping_create(size, alignment, KIND_MALLOC, is_huge);
+    struct mapping mapping = mapping_create(size, alignment, kind, is_huge);
     if (!mapping.start && is_huge)
-        mapping = mapping_create(size, alignment, KIND_MALLOC, false);
+        mapping = mapping_create(size, alignment, kind, false);
     if (mapping.start)
         note_mapped(manager, (ptrdiff_t)mapping.bytes);
     return mapping.start;
 }
 
-void *large_allocate(struct manager *manager, size_t size, size_t alignment, bool zeroed)
+void *large_allocate(struct manager *manager, size_t size, size_t alignment, bool zeroed,
+                     enum block_kind kind)
 {
     bool is_dense = density_is_expected(size);
     if (size > SPAN_MAX || alignment > RANGE_BYTES) {
         density_spend(is_dense ? size : 0);
-        return make_mapping(manager, size, alignment, is_dense);
+        return make_mapping(manager, size, alignment, is_dense, kind);
     }
     struct page_request request = {
         .pages = span_pages_for(size),
         .alignment = max_size(alignment, PAGE_BYTES),
         .is_dense = is_dense,
     };
-    struct page_grant grant = make_span(manager, request);
+    struct page_grant grant = make_span(manager, request, kind);
     if (is_dense && grant.growth > 0)
         density_spend(grant.growth * PAGE_BYTES);
     if (zeroed && grant.written.pages > 0)
@@ -134,9 +137,9 @@ static char *new_place_for_growth(struct manager *manager, size_t size)
         .is_dense = density_is_expected(size),
         .only_if_dirty = size >= SMALLEST_GROWING_MAPPING,
     };
-    char *start = size <= SPAN_MAX ? make_span(manager, request).start : NULL;
+    char *start = size <= SPAN_MAX ? make_span(manager, request, KIND_MALLOC).start : NULL;
     if (!start && request.only_if_dirty)
-        start = make_mapping(manager, size, PAGE_BYTES, true);
+        start = make_mapping(manager, size, PAGE_BYTES, true, KIND_MALLOC);
     return start;
 }
 
@@ -158,13 +161,18 @@ static void *resize_span(struct manager *manager, struct large old, size_t size)
     return move(manager, old, new_place_for_growth(manager, with_headroom(old.bytes, size)), size);
 }
 
+static char *allocate_for_move(struct manager *manager, size_t size)
+{
+    return large_allocate(manager, size, PAGE_BYTES, false, KIND_MALLOC);
+}
+
 static void *resize_mapping(struct manager *manager, struct large old, size_t size)
 {
     if (size <= old.bytes && old.bytes - size < min_size(RANGE_BYTES, old.bytes / 4))
         return old.start;
     /* Small ones go back to the page heap, lest mappings grow many. */
     if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2) {
-        char *start = large_allocate(manager, size, PAGE_BYTES, false);
+        char *start = allocate_for_move(manager, size);
         return start ? move(manager, old, start, size) : old.start;
     }
     bool is_growing = size > old.bytes;
@@ -177,8 +185,7 @@ static void *resize_mapping(struct manager *manager, struct large old, size_t si
         return mapping.start;
     }
     /* mremap also fails on a mapping that the program has split, with madvise or mlock. */
-    return is_growing ? move(manager, old, large_allocate(manager, size, PAGE_BYTES, false), size)
-                      : old.start;
+    return is_growing ? move(manager, old, allocate_for_move(manager, size), size) : old.start;
 }
 
 void *large_resize(struct manager *manager, struct large old, size_t size)

@@ -15,9 +15,10 @@ struct large {
 };
 
 /* These return NULL when out of memory. Sizes are at most PTRDIFF_MAX. */
-void *large_allocate(struct manager *manager, size_t size, size_t alignment, bool zeroed);
+void *large_allocate(struct manager *manager, size_t size, size_t alignment, bool zeroed,
+                     enum block_kind kind);
 
-/* `size` is above MEDIUM_MAX. A failure leaves the allocation as it was. */
+/* For malloc's kind, and a size above MEDIUM_MAX. A failure leaves the allocation as it was. */
 void *large_resize(struct manager *manager, struct large old, size_t size);
 
 void large_free(struct manager *manager, struct large large);

@@ -21,6 +21,13 @@ enum {
 
 struct manager shared_managers[SHARED_MANAGERS];
 
+static enum block_kind kind_of(const struct manager *manager)
+{
+    return manager == kind_manager(KIND_SCANNED) ? KIND_SCANNED
+           : manager == kind_manager(KIND_LEAF)  ? KIND_LEAF
+                                                 : KIND_MALLOC;
+}
+
 static void shelf_append(struct shelf *shelf, struct span *block)
 {
     struct span *first = shelf->partial;
@@ -86,7 +93,7 @@ static void note_shared_supply(size_t class_id)
 static bool adopt_block(struct manager *manager, size_t class_id)
 {
     struct manager *shared = shared_manager(class_id);
-    if (manager == shared ||
+    if (manager_attendance(manager) == MANAGER_SHARED ||
         !atomic_load_explicit(&shared_has_partial[class_id], memory_order_relaxed))
         return false;
     lock_acquire(&shared->lock);
@@ -121,7 +128,7 @@ static bool add_block(struct manager *manager, size_t class_id)
     /* One call costs less than a fault for each page, and a busy class will touch them all. */
     if (grant.growth == pages && manager->shelves[class_id].blocks >= BLOCKS_OF_A_BUSY_CLASS)
         os_populate(grant.start, pages * PAGE_BYTES);
-    struct span *block = block_create(grant.start, class_id, KIND_MALLOC, manager);
+    struct span *block = block_create(grant.start, class_id, kind_of(manager), manager);
     count_block(manager, block, 1);
     shelf_append(&manager->shelves[class_id], block);
     return true;
@@ -145,7 +152,7 @@ size_t manager_take(struct manager *manager, size_t class_id, void **items, size
             shelf_remove(shelf, block);
     } while (taken < most && shelf->partial);
     count_used(manager, class_id, (ptrdiff_t)taken);
-    if (manager_attendance(manager) == MANAGER_SHARED)
+    if (manager == shared_manager(class_id))
         note_shared_supply(class_id);
     return taken;
 }
@@ -222,9 +229,9 @@ static void share_blocks(struct manager *manager, size_t class_id, size_t sparse
 static void after_put(struct manager *manager, size_t class_id, size_t sparse)
 {
     enum attendance attendance = manager_attendance(manager);
-    if (attendance == MANAGER_SHARED)
+    if (manager == shared_manager(class_id))
         note_shared_supply(class_id);
-    else if (attendance != MANAGER_ATTENDED)
+    else if (attendance == MANAGER_ASLEEP || attendance == MANAGER_VACANT)
         share_blocks(manager, class_id, sparse);
     limit_slack(manager, class_id, sparse);
 }
@@ -256,6 +263,19 @@ struct put_result manager_put(struct manager *manager, size_t class_id, void **i
     after_put(manager, class_id,
               count - foreign > ORDERLY_RUN * runs ? SPARSE : SPARSE_AFTER_SCATTERED_FREES);
     return (struct put_result){.foreign = foreign};
+}
+
+void manager_note_swept(struct span *block, size_t count)
+{
+    struct manager *manager = block_owner(block);
+    size_t class_id = block->class_id;
+    if (block_free_count(block) == 0)
+        shelf_append(&manager->shelves[class_id], block);
+    block->used -= count;
+    count_used(manager, class_id, -(ptrdiff_t)count);
+    if (block->used == 0)
+        retire_block(manager, block);
+    after_put(manager, class_id, SPARSE_AFTER_SCATTERED_FREES);
 }
 
 void manager_set_attendance(struct manager *manager, enum attendance attendance)

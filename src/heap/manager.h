@@ -48,13 +48,19 @@ struct manager {
     struct stash stash;
 };
 
-enum { SHARED_MANAGERS = 8 };
+/* The last ones each have all blocks of one of the other kinds. */
+enum { CLASS_MANAGERS = 8, SHARED_MANAGERS = CLASS_MANAGERS + OTHER_KINDS };
 
 extern INTERNAL struct manager shared_managers[SHARED_MANAGERS];
 
 static inline struct manager *shared_manager(size_t class_id)
 {
-    return &shared_managers[class_id % SHARED_MANAGERS];
+    return &shared_managers[class_id % CLASS_MANAGERS];
+}
+
+static inline struct manager *kind_manager(enum block_kind kind)
+{
+    return &shared_managers[CLASS_MANAGERS + kind - KIND_SCANNED];
 }
 
 static inline enum attendance manager_attendance(const struct manager *manager)
@@ -74,6 +80,9 @@ struct put_result {
 };
 
 struct put_result manager_put(struct manager *manager, size_t class_id, void **items, size_t count);
+
+/* Accounts for `count` items of a block whose free bits were just set, behind its owner's back. */
+void manager_note_swept(struct span *block, size_t count);
 
 /* Pages for a span, and back. */
 struct page_grant manager_take_pages(struct manager *manager, struct page_request request,

@@ -69,13 +69,6 @@ static size_t length_for(size_t size, bool is_huge)
     return align_up(max_size(size, 1), is_huge ? RANGE_BYTES : os_page_size());
 }
 
-/* Unmapping from the middle of merged mappings fails at vm.max_map_count. */
-static void give_back(char *start, size_t bytes)
-{
-    if (!os_unmap(start, bytes))
-        os_discard(start, bytes);
-}
-
 struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge)
 {
     struct mapping mapping = {.bytes = length_for(size, is_huge), .kind = kind};
@@ -90,7 +83,7 @@ struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kin
     lock_release(&mappings_lock);
     if (has_room)
         return mapping;
-    give_back(mapping.start, mapping.bytes);
+    os_give_back(mapping.start, mapping.bytes);
     return (struct mapping){0};
 }
 
@@ -122,7 +115,7 @@ size_t mapping_destroy(char *start)
         erase(mapping);
     lock_release(&mappings_lock);
     if (bytes > 0)
-        give_back(start, bytes);
+        os_give_back(start, bytes);
     return bytes;
 }
 

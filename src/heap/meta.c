@@ -12,35 +12,38 @@ struct spare {
     struct spare *next;
 };
 
-struct lock meta_lock;
+struct area {
+    struct extent extent;
+    struct area *next;
+};
 
-static _Atomic size_t mapped_bytes;
+struct lock meta_lock;
 
 /* Under meta_lock. */
 static struct {
     char *next;
     size_t left;
-    size_t chunk_bytes;       /* of all chunks */
+    size_t chunk_bytes; /* of all chunks */
+    struct area *areas;
     struct spare *spares[48]; /* by the logarithm of their size */
 } pool;
 
-static void *map(size_t bytes)
+static void note_area(struct area *area, void *start, size_t bytes)
 {
-    void *memory = os_map(NULL, bytes);
-    if (memory)
-        atomic_fetch_add_explicit(&mapped_bytes, bytes, memory_order_relaxed);
-    return memory;
+    *area = (struct area){extent_at(start, bytes), pool.areas};
+    pool.areas = area;
 }
 
 static bool add_chunk(size_t needed)
 {
     size_t step = pool.chunk_bytes ? pool.chunk_bytes / 4 : FIRST_CHUNK;
-    size_t bytes = align_up(max_size(needed, step), CHUNK_GRAIN);
-    char *chunk = map(bytes);
+    size_t bytes = align_up(max_size(CACHE_LINE + needed, step), CHUNK_GRAIN);
+    char *chunk = os_map(NULL, bytes);
     if (!chunk)
         return false;
-    pool.next = chunk;
-    pool.left = bytes;
+    note_area((struct area *)chunk, chunk, bytes);
+    pool.next = chunk + CACHE_LINE;
+    pool.left = bytes - CACHE_LINE;
     pool.chunk_bytes += bytes;
     return true;
 }
@@ -59,6 +62,20 @@ void *meta_allocate(size_t bytes)
     return memory;
 }
 
+static void *map_apart(size_t bytes)
+{
+    struct area *area = meta_borrow(CACHE_LINE);
+    void *memory = area ? os_map(NULL, bytes) : NULL;
+    if (area && !memory)
+        meta_return(area, CACHE_LINE);
+    if (!memory)
+        return NULL;
+    lock_acquire(&meta_lock);
+    note_area(area, memory, bytes);
+    lock_release(&meta_lock);
+    return memory;
+}
+
 /* From the chunk's end, which is aligned. */
 void *meta_allocate_pages(size_t bytes)
 {
@@ -68,7 +85,7 @@ void *meta_allocate_pages(size_t bytes)
     pool.left -= fits ? bytes : 0;
     char *memory = fits ? pool.next + pool.left : NULL;
     lock_release(&meta_lock);
-    return fits ? memory : map(bytes);
+    return fits ? memory : map_apart(bytes);
 }
 
 void *meta_borrow(size_t bytes)
@@ -90,7 +107,8 @@ void meta_return(void *memory, size_t bytes)
     lock_release(&meta_lock);
 }
 
-size_t meta_mapped_bytes(void)
+void meta_each_area(extent_visitor *visit, void *context)
 {
-    return atomic_load_explicit(&mapped_bytes, memory_order_relaxed);
+    for (const struct area *area = pool.areas; area; area = area->next)
+        visit(area->extent, context);
 }

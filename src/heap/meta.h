@@ -5,6 +5,7 @@
 #ifndef HEAP_META_H
 #define HEAP_META_H
 
+#include "os/extent.h"
 #include "os/lock.h"
 
 extern INTERNAL struct lock meta_lock;
@@ -19,6 +20,7 @@ void *meta_allocate_pages(size_t bytes);
 void *meta_borrow(size_t bytes);
 void meta_return(void *memory, size_t bytes);
 
-size_t meta_mapped_bytes(void);
+/* While the heap is frozen: every mapping. */
+void meta_each_area(extent_visitor *visit, void *context);
 
 #endif

@@ -2,13 +2,13 @@
  * How a mode takes over the heap without costing the plain one an instruction.
  *
  * Under a mode every thread's fast path sees closed bins, so each call misses, and the first thing
- * that a miss does is to ask the mode. The mode may keep caches of its own, and reaches the heap
- * through plain.h, which still uses the thread's real bins.
+ * that a miss does is to ask the mode. The mode reaches the heap through plain.h, and the thread's
+ * real bins through its cache.
  */
 #ifndef HEAP_MODE_H
 #define HEAP_MODE_H
 
-#include "os/compiler.h"
+#include "heap/identify.h"
 
 /* As their namesakes in plain.h. */
 struct heap_mode {
@@ -23,5 +23,15 @@ extern INTERNAL const struct heap_mode *heap_mode;
 
 /* For good, and before a second thread uses the heap. Blocks from before stay valid. */
 void heap_take_over(const struct heap_mode *mode);
+
+/*
+ * The heap calls these, and whoever wires it into a library defines them.
+ *
+ * The first comes once the options are read, before any block is served, and may not allocate.
+ * The others get the blocks that are not of malloc's kind.
+ */
+void heap_on_start(void);
+void heap_on_free_of_kind(void *block, struct allocation allocation);
+void *heap_on_resize_of_kind(void *block, struct allocation allocation, size_t size);
 
 #endif

@@ -8,23 +8,39 @@
 
 struct options options;
 
-enum option_id { DEEPBIND, HUGE_PAGES, MODE, REPORT, STATS, OPTION_COUNT };
+enum option_id {
+    COLLECT_EVERY,
+    DEEPBIND,
+    GRAPH,
+    HUGE_PAGES,
+    MARKERS,
+    MODE,
+    REPORT,
+    SCAN_UNALIGNED,
+    STATS,
+    OPTION_COUNT
+};
 
 /*
- * Each value is a list of synonyms, and a value's position is its meaning. The tables hold arrays
+ * Each value is a list of synonyms, and a value's position is its meaning; for a number, it
+ * only describes the form. The tables hold arrays
  * rather than pointers, which every process would have to relocate.
  */
 #define OFF "off|0|false|no"
 #define ON "on|1|true|yes"
 
 static const struct {
-    char name[12];
-    char values[3][24];
+    char name[16];
+    char values[3][32];
 } known[OPTION_COUNT] = {
+    [COLLECT_EVERY] = {"COLLECT_EVERY", {"a size, such as 256k or 2GiB"}},
     [DEEPBIND] = {"DEEPBIND", {OFF, ON}},
+    [GRAPH] = {"GRAPH", {OFF, ON}},
     [HUGE_PAGES] = {"HUGE_PAGES", {"auto", "never|" OFF, "always|" ON}},
-    [MODE] = {"MODE", {"plain"}},
+    [MARKERS] = {"MARKERS", {"a number from 1 to 256"}},
+    [MODE] = {"MODE", {"plain", "collect", "audit"}},
     [REPORT] = {"REPORT", {""}},
+    [SCAN_UNALIGNED] = {"SCAN_UNALIGNED", {OFF, ON}},
     [STATS] = {"STATS", {OFF, ON}},
 };
 
@@ -114,6 +130,41 @@ static unsigned choose(enum option_id id, struct phrase value)
     return 0;
 }
 
+/* Reads the digits at the start, and leaves what follows them. 0 if they are too many. */
+static size_t take_number(struct phrase *phrase)
+{
+    size_t number = 0;
+    for (; phrase->length > 0 && *phrase->start >= '0' && *phrase->start <= '9'; phrase->length--)
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, *phrase->start++ - '0', &number))
+            return 0;
+    *phrase = without_spaces(*phrase);
+    return number;
+}
+
+static size_t choose_count(enum option_id id, struct phrase value, size_t most)
+{
+    struct phrase rest = value;
+    size_t count = take_number(&rest);
+    if (value.length == 0 || (rest.length == 0 && count >= 1 && count <= most))
+        return count;
+    complain_of_value(id, value);
+    return 0;
+}
+
+static size_t choose_size(enum option_id id, struct phrase value)
+{
+    static const char units[][10] = {"b", "k|kb|kib", "m|mb|mib", "g|gb|gib", "t|tb|tib"};
+    struct phrase rest = value;
+    size_t number = take_number(&rest);
+    for (size_t i = 0; i < COUNT_OF(units) && number > 0 && number <= SIZE_MAX >> 10 * i; i++)
+        if (rest.length == 0 || is_one_of(rest, units[i]))
+            return number << 10 * i;
+    if (value.length > 0 && !is_one_of(value, OFF))
+        complain_of_value(id, value);
+    return 0;
+}
+
 static enum option_id identify(struct phrase name)
 {
     struct phrase suffix = {name.start + strlen(PREFIX), name.length - strlen(PREFIX)};
@@ -131,6 +182,18 @@ static void apply(struct options *parsed, const char *variable)
     struct phrase value = without_quotes(without_spaces((struct phrase){rest, strlen(rest)}));
     enum option_id id = identify(name);
     switch (id) {
+    case COLLECT_EVERY:
+        parsed->collect_every = choose_size(id, value);
+        break;
+    case GRAPH:
+        parsed->graph = choose(id, value);
+        break;
+    case MARKERS:
+        parsed->markers = choose_count(id, value, MOST_MARKERS);
+        break;
+    case SCAN_UNALIGNED:
+        parsed->scan_unaligned = choose(id, value);
+        break;
     case DEEPBIND:
         parsed->deepbind = choose(id, value);
         break;

@@ -4,8 +4,10 @@
 
 #include "os/compiler.h"
 
-enum mode_option { MODE_PLAIN };
+enum mode_option { MODE_PLAIN, MODE_COLLECT, MODE_AUDIT };
 enum huge_pages_option { HUGE_PAGES_AUTO, HUGE_PAGES_NEVER, HUGE_PAGES_ALWAYS };
+
+enum { MOST_MARKERS = 256 };
 
 /* Part of an environment string, so not terminated. */
 struct phrase {
@@ -19,6 +21,10 @@ struct options {
     enum huge_pages_option huge_pages;
     bool stats;
     bool deepbind;
+    bool graph;
+    bool scan_unaligned;
+    size_t markers;
+    size_t collect_every; /* bytes */
     struct phrase report_path;
 };
 

@@ -5,6 +5,20 @@
 #include "heap/huge_pages.h"
 #include "heap/purge.h"
 
+static _Atomic size_t footprint;
+
+size_t pages_footprint(void)
+{
+    return atomic_load_explicit(&footprint, memory_order_relaxed);
+}
+
+static void unlock(void)
+{
+    atomic_store_explicit(&footprint, (used_pages() + page_counts.outside) * PAGE_BYTES,
+                          memory_order_relaxed);
+    lock_release(&pages_lock);
+}
+
 static size_t padded_pages(struct page_request request)
 {
     return request.pages + (request.is_for_block ? 0 : request.alignment / PAGE_BYTES - 1);
@@ -97,7 +111,7 @@ struct page_grant pages_take(struct page_request request)
         grant.rise = note_rise(request.pages, grant.growth);
         purge_note_reuse();
     }
-    lock_release(&pages_lock);
+    unlock();
     return grant;
 }
 
@@ -114,7 +128,7 @@ size_t pages_take_dirty_units(struct run *runs, size_t most)
         free_pages_remove((struct run){runs[count - 1].start, units * PAGES_PER_UNIT});
     }
     purge_note_reuse();
-    lock_release(&pages_lock);
+    unlock();
     return count;
 }
 
@@ -138,7 +152,7 @@ bool pages_extend(struct run run, size_t more)
     if (is_free)
         take_free(added, huge_pages_are_wanted(true, more));
     purge_note_reuse();
-    lock_release(&pages_lock);
+    unlock();
     return is_free;
 }
 
@@ -148,21 +162,28 @@ void pages_give(const struct run *runs, size_t count)
     for (size_t i = 0; i < count; i++)
         free_pages_add(runs[i], true);
     purge_beyond_reserve();
-    lock_release(&pages_lock);
+    unlock();
 }
 
 void pages_note_outside(ptrdiff_t bytes)
 {
     lock_acquire(&pages_lock);
     purge_note_outside(bytes / (ptrdiff_t)PAGE_BYTES);
-    lock_release(&pages_lock);
+    unlock();
+}
+
+void pages_expect(size_t bytes)
+{
+    lock_acquire(&pages_lock);
+    purge_expect(pages_for(bytes));
+    unlock();
 }
 
 void pages_decay(void)
 {
     lock_acquire(&pages_lock);
     purge_decay();
-    lock_release(&pages_lock);
+    unlock();
 }
 
 size_t pages_trim(bool also_unmap)
@@ -171,6 +192,6 @@ size_t pages_trim(bool also_unmap)
     size_t pages = purge_all();
     if (also_unmap)
         address_space_shrink_fully();
-    lock_release(&pages_lock);
+    unlock();
     return pages * PAGE_BYTES;
 }

@@ -37,6 +37,12 @@ void pages_give(const struct run *runs, size_t count);
 /* Tells the page heap of memory that was mapped or unmapped outside it. */
 void pages_note_outside(ptrdiff_t bytes);
 
+/* Needs no lock: the bytes that are in spans, stashes and direct mappings. */
+size_t pages_footprint(void);
+
+/* Keeps this many bytes of freed pages, if that is more than usual, until the next call or trim. */
+void pages_expect(size_t bytes);
+
 /* See purge_decay(). */
 void pages_decay(void);
 

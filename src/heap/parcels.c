@@ -13,8 +13,10 @@ enum { MOST_PARCELS_PER_THREAD = 128 };
 
 struct parcel {
     struct letter letter;
-    struct outbox *home; /* const */
-    size_t class_id, count;
+    struct outbox *home;  /* const */
+    struct parcel *older; /* const: the one that its outbox made before */
+    uint32_t class_id;
+    uint32_t count; /* 0 once it is emptied */
     void *items[PARCEL_ITEMS];
 };
 
@@ -50,6 +52,7 @@ void parcels_collect(struct manager *manager)
         struct parcel *parcel = (struct parcel *)letter;
         letter = letter_next(letter);
         items_return(parcel->class_id, parcel->items, parcel->count);
+        parcel->count = 0;
         mailbox_post(&parcel->home->returned, &parcel->letter);
     }
 }
@@ -65,6 +68,9 @@ static struct parcel *take_spare(struct outbox *outbox)
                (parcel = meta_allocate(sizeof *parcel))) {
         outbox->parcels++;
         parcel->home = outbox;
+        parcel->older = atomic_load_explicit(&outbox->newest, memory_order_relaxed);
+        /* Release, so that the chain is whole wherever this thread is stopped. */
+        atomic_store_explicit(&outbox->newest, parcel, memory_order_release);
     }
     return parcel;
 }
@@ -146,4 +152,11 @@ void items_release(struct manager *own, struct outbox *outbox, size_t class_id, 
     size_t foreign = put(own, class_id, items, count);
     if (foreign > 0)
         send_all(outbox, class_id, items, foreign);
+}
+
+void outbox_each_load(const struct outbox *outbox, extent_visitor *visit, void *context)
+{
+    const struct parcel *parcel = atomic_load_explicit(&outbox->newest, memory_order_relaxed);
+    for (; parcel; parcel = parcel->older)
+        visit(extent_at(parcel->items, parcel->count * sizeof(void *)), context);
 }

@@ -11,12 +11,14 @@
 #define HEAP_PARCELS_H
 
 #include "heap/manager.h"
+#include "os/extent.h"
 
 enum { PARCEL_ITEMS = 124 };
 
 struct outbox {
     struct letter *spare; /* the thread's own */
     size_t parcels;       /* ever made */
+    _Atomic(struct parcel *) newest;
     _Alignas(CACHE_LINE) struct mailbox returned;
 };
 
@@ -29,5 +31,8 @@ void items_release(struct manager *own, struct outbox *outbox, size_t class_id, 
 
 /* Any thread may empty any inbox. */
 void parcels_collect(struct manager *manager);
+
+/* While all threads are stopped: the items of its parcels, wherever those are. */
+void outbox_each_load(const struct outbox *outbox, extent_visitor *visit, void *context);
 
 #endif

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "heap/identify.h"
+#include "heap/kinds.h"
+#include "heap/mode.h"
 #include "heap/threads.h"
 #include "heap/trim.h"
 #include "heap/upkeep.h"
@@ -35,13 +36,21 @@ static void *allocate_item(struct cache *cache, size_t size, size_t alignment, b
     return item && zeroed ? memset(item, 0, size) : item;
 }
 
-static void *try_allocate(struct cache *cache, size_t size, size_t alignment, bool zeroed)
+static void *allocate_item_of_kind(struct cache *cache, size_t size, enum block_kind kind)
+{
+    void *item = kinds_allocate(cache, kind, class_of(size));
+    return item ? memset(item, 0, class_size(class_of(size))) : NULL;
+}
+
+static ALWAYS_INLINE void *try_allocate(struct cache *cache, size_t size, size_t alignment,
+                                        bool zeroed, enum block_kind kind)
 {
     if (size <= MEDIUM_MAX && alignment <= MEDIUM_MAX)
-        return allocate_item(cache, size, alignment, zeroed);
+        return kind == KIND_MALLOC ? allocate_item(cache, size, alignment, zeroed)
+                                   : allocate_item_of_kind(cache, size, kind);
     if (cache)
         cache_attend(cache);
-    return large_allocate(manager_for_large(cache), size, alignment, zeroed);
+    return large_allocate(manager_for_large(cache), size, alignment, zeroed, kind);
 }
 
 static COLD void *fail(void)
@@ -50,23 +59,34 @@ static COLD void *fail(void)
     return NULL;
 }
 
-void *plain_allocate(size_t size, size_t alignment, bool zeroed)
+static ALWAYS_INLINE void *allocate(size_t size, size_t alignment, bool zeroed,
+                                    enum block_kind kind)
 {
     if (unlikely(size > PTRDIFF_MAX))
         return fail();
     struct cache *cache = current_cache();
-    void *block = try_allocate(cache, size, alignment, zeroed);
+    void *block = try_allocate(cache, size, alignment, zeroed, kind);
     /* In time to lower the peak, since the program has yet to touch the block. */
     if (cache)
         upkeep(cache);
     if (likely(block))
         return block;
     heap_make_way();
-    block = try_allocate(cache, size, alignment, zeroed);
+    block = try_allocate(cache, size, alignment, zeroed, kind);
     return block ? block : fail();
 }
 
-static void release(void *block, struct allocation allocation)
+void *plain_allocate(size_t size, size_t alignment, bool zeroed)
+{
+    return allocate(size, alignment, zeroed, KIND_MALLOC);
+}
+
+void *plain_allocate_kind(size_t size, enum block_kind kind)
+{
+    return allocate(size, MIN_ALIGNMENT, true, kind);
+}
+
+void plain_release(void *block, struct allocation allocation)
 {
     struct cache *cache = current_cache();
     if (!allocation.class_id) {
@@ -74,7 +94,7 @@ static void release(void *block, struct allocation allocation)
         return;
     }
     *mark_place(block) = item_mark(block, size_classes[allocation.class_id].multiplier);
-    if (cache && !allocation.is_among_holes)
+    if (cache && !allocation.is_among_holes && allocation.kind == KIND_MALLOC)
         cache_free(cache, allocation.class_id, block);
     else
         items_return(allocation.class_id, &block, 1);
@@ -82,7 +102,11 @@ static void release(void *block, struct allocation allocation)
 
 void plain_free(void *block)
 {
-    release(block, identify(block, CALL_FREE));
+    struct allocation allocation = identify(block, CALL_FREE);
+    if (likely(allocation.kind == KIND_MALLOC))
+        plain_release(block, allocation);
+    else
+        heap_on_free_of_kind(block, allocation);
 }
 
 static void *resize_large(struct large old, size_t size)
@@ -102,6 +126,8 @@ void *plain_resize(void *block, size_t size)
     size_t old_size = allocation_bytes(old);
     if (unlikely(size > PTRDIFF_MAX))
         return fail();
+    if (unlikely(old.kind != KIND_MALLOC))
+        return heap_on_resize_of_kind(block, old, size);
     if (!old.class_id && size > MEDIUM_MAX)
         return resize_large(old.large, size);
     if (old.class_id && item_suits(old_size, size))
@@ -114,12 +140,13 @@ void *plain_resize(void *block, size_t size)
     }
     if (moved) {
         memcpy(moved, block, min_size(old_size, size));
-        release(block, old);
+        plain_release(block, old);
     }
     return moved;
 }
 
 size_t plain_usable_size(const void *block)
 {
-    return allocation_bytes(identify(block, CALL_USABLE_SIZE));
+    struct allocation allocation = identify(block, CALL_USABLE_SIZE);
+    return allocation_bytes(allocation) - (allocation.kind == KIND_MALLOC ? 0 : PADDING);
 }

@@ -5,11 +5,16 @@
 #ifndef HEAP_PLAIN_H
 #define HEAP_PLAIN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "heap/identify.h"
 
 /* `alignment` is a power of two. */
 void *plain_allocate(size_t size, size_t alignment, bool zeroed);
+
+/* For a kind other than malloc's. `size` includes the padding, and all of the block is zero. */
+void *plain_allocate_kind(size_t size, enum block_kind kind);
+
+/* Frees a block of any kind that has been identified. */
+void plain_release(void *block, struct allocation allocation);
 
 /* In these `block` is not NULL, and `size` is not 0. */
 void plain_free(void *block);

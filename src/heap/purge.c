@@ -25,9 +25,9 @@ static _Atomic uint64_t next_decay;
 
 static struct {
     struct leftover beyond_reserve, untraded, undecayed;
-    size_t outside; /* pages of direct mappings */
-    size_t ceiling; /* resident pages up to which growth purges nothing */
-    size_t idle;    /* the fewest dirty pages that there were since the last decay */
+    size_t expected; /* pages that will soon be wanted again */
+    size_t ceiling;  /* resident pages up to which growth purges nothing */
+    size_t idle;     /* the fewest dirty pages that there were since the last decay */
 } state;
 
 static bool discard(struct run run, bool may_be_huge)
@@ -142,15 +142,20 @@ static size_t pages_left(struct leftover *leftover)
 
 void purge_beyond_reserve(void)
 {
-    size_t reserve = max_size(SMALLEST_RESERVE, used_pages() / 2);
+    size_t reserve = max_size(max_size(SMALLEST_RESERVE, used_pages() / 2), state.expected);
     size_t surplus = excess(page_counts.dirty, pages_left(&state.beyond_reserve) + reserve);
     if (surplus > 0)
         purge(surplus, is_any, &state.beyond_reserve);
 }
 
+void purge_expect(size_t pages)
+{
+    state.expected = pages;
+}
+
 static size_t resident_pages(void)
 {
-    return used_pages() + page_counts.dirty + state.outside;
+    return used_pages() + page_counts.dirty + page_counts.outside;
 }
 
 void purge_for_growth(size_t pages)
@@ -166,7 +171,7 @@ void purge_for_growth(size_t pages)
 
 void purge_note_outside(ptrdiff_t pages)
 {
-    state.outside += pages;
+    page_counts.outside += pages;
     if (pages > 0)
         purge_for_growth(pages);
 }
@@ -194,5 +199,6 @@ void purge_decay(void)
 
 size_t purge_all(void)
 {
+    state.expected = 0;
     return purge(SIZE_MAX, is_any, &(struct leftover){0});
 }

@@ -13,6 +13,9 @@
 /* After pages were freed: keeps a reserve of 32 MiB or half the pages in use. */
 void purge_beyond_reserve(void);
 
+/* Raises the reserve to this, until the next call or purge_all(). */
+void purge_expect(size_t pages);
+
 /* Growth by this much at once is a leap: its page faults dwarf the cost of purging all we can. */
 #define LEAP_PAGES (4 * MIB / PAGE_BYTES)
 

@@ -14,8 +14,9 @@
 
 enum role { ROLE_NONE, ROLE_FIRST_OF_BLOCK, /* and the next units count on */ ROLE_LARGE = 255 };
 
-/* What a collector may do with a span's contents. Only a mode makes any but the first. */
-enum block_kind { KIND_MALLOC, KIND_SCANNED, KIND_LEAF };
+/* What a collector may do with a span's contents. malloc makes only the first. */
+enum block_kind { KIND_MALLOC, KIND_SCANNED, KIND_LEAF, KIND_COUNT };
+enum { OTHER_KINDS = KIND_COUNT - 1 };
 
 struct manager;
 

@@ -39,12 +39,20 @@ static void add_manager(struct manager *manager, void *context)
     stats->free_page_bytes += manager->stash.pages * PAGE_BYTES;
 }
 
+static size_t cached_items(const struct cache *cache, size_t class_id)
+{
+    size_t count = 0;
+    for (enum block_kind kind = 0; kind < KIND_COUNT; kind++)
+        count += bin_count(cache_bin(cache, kind, class_id));
+    return count;
+}
+
 static void subtract_bins(struct heap_stats *stats, const struct cache *cache)
 {
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
         /* An item that changes bins meanwhile may be seen in both. */
         size_t count =
-            min_size(bin_count(&cache->bins[class_id]), stats->classes[class_id].live_blocks);
+            min_size(cached_items(cache, class_id), stats->classes[class_id].live_blocks);
         stats->classes[class_id].live_blocks -= count;
         stats->totals.cached_bytes += count * class_size(class_id);
     }
@@ -60,6 +68,11 @@ static void add_mappings(struct heap_stats *stats)
     }
     add_usage(&stats->tiers[TIER_LARGE],
               (struct usage){stats->mappings, stats->mapping_bytes, stats->mapping_bytes});
+}
+
+static void add_bookkeeping(struct extent area, void *stats)
+{
+    ((struct heap_stats *)stats)->bookkeeping_bytes += extent_bytes(area);
 }
 
 static void sum_up(struct heap_stats *stats)
@@ -91,7 +104,7 @@ void heap_stats_read(struct heap_stats *stats)
         subtract_bins(stats, cache);
     add_mappings(stats);
     stats->free_page_bytes += page_counts.dirty * PAGE_BYTES;
-    stats->bookkeeping_bytes = meta_mapped_bytes();
+    meta_each_area(add_bookkeeping, stats);
     stats->totals.mapped_bytes = page_counts.mapped * PAGE_BYTES;
     stats->totals.huge_page_bytes += page_counts.huge * PAGE_BYTES;
     heap_thaw();
@@ -114,7 +127,7 @@ void heap_stats_each_thread(void (*visit)(const struct thread_stats *thread, voi
         lock_acquire(&cache->manager.lock);
         add_blocks_of(thread.id ? &thread : &unowned, &cache->manager);
         for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
-            thread.cached_bytes += bin_count(&cache->bins[class_id]) * class_size(class_id);
+            thread.cached_bytes += cached_items(cache, class_id) * class_size(class_id);
         lock_release(&cache->manager.lock);
         if (thread.id)
             visit(&thread, context);

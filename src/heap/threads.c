@@ -67,6 +67,7 @@ void heap_start(void)
         size_classes_start();
         /* This takes no lock and no memory. Made early, the key is one whose values need none. */
         registry.has_key = pthread_key_create(&registry.key, on_thread_exit) == 0;
+        heap_on_start();
         atomic_store_explicit(&registry.has_started, true, memory_order_release);
     }
     lock_release(&registry.lock);

@@ -2,11 +2,20 @@ core_sources += \
 	src/os/clock.c src/os/clock.h \
 	src/os/compiler.h \
 	src/os/cpu.c src/os/cpu.h \
+	src/os/cpu_count.c src/os/cpu_count.h \
+	src/os/extent.c src/os/extent.h \
+	src/os/files.c src/os/files.h \
+	src/os/interruption.c src/os/interruption.h \
 	src/os/kept_stderr.c src/os/kept_stderr.h \
 	src/os/lifeline.c src/os/lifeline.h \
 	src/os/lock.c src/os/lock.h \
 	src/os/mailbox.h \
 	src/os/memory.c src/os/memory.h \
 	src/os/process.c src/os/process.h \
+	src/os/registers.c src/os/registers.h \
+	src/os/scratch.c src/os/scratch.h \
+	src/os/signals.c src/os/signals.h \
+	src/os/table.c src/os/table.h \
+	src/os/tasks.c src/os/tasks.h \
 	src/os/text.c src/os/text.h \
 	src/os/write.c src/os/write.h

@@ -16,6 +16,9 @@
 /* On a variable's declaration, so that code reaches it without the global offset table. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
+/* On a static variable that holds addresses in the heap, which are not to keep blocks alive. */
+#define NOT_A_ROOT __attribute__((section("smm_not_roots")))
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define CACHE_LINE ((size_t)64)

@@ -1,6 +1,17 @@
 #include "os/cpu.h"
 
+/* Unwinders know a signal frame by these instructions, if the byte before is in no function. */
+#define RETURN_FROM_SIGNAL(instructions)                                                           \
+    __asm__(".pushsection .text\n"                                                                 \
+            ".globl os_return_from_signal\n"                                                       \
+            ".hidden os_return_from_signal\n"                                                      \
+            ".balign 4\n nop\n"                                                                    \
+            "os_return_from_signal: " instructions "\n"                                            \
+            ".popsection")
+
 #if defined(__x86_64__)
+
+RETURN_FROM_SIGNAL("movq $15, %rax\n syscall");
 
 long os_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -20,6 +31,8 @@ void os_relax(void)
 }
 
 #elif defined(__aarch64__)
+
+RETURN_FROM_SIGNAL("mov x8, #139\n svc #0");
 
 long os_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

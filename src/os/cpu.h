@@ -1,5 +1,5 @@
 /*
- * All that differs by CPU.
+ * Instructions that differ by CPU; registers.h has the rest.
  *
  * System calls bypass libc: programs wrap its functions with code that allocates, and errno must
  * stay as it is.
@@ -7,8 +7,9 @@
 #ifndef OS_CPU_H
 #define OS_CPU_H
 
-#include <stdbool.h>
 #include <sys/syscall.h>
+
+#include "os/compiler.h"
 
 /* Returns the kernel's result: a negated errno value on failure. */
 long os_syscall(long number, long a, long b, long c, long d, long e, long f);
@@ -24,5 +25,8 @@ static inline bool os_failed(long result)
 
 /* One turn of a loop that waits for another CPU. */
 void os_relax(void);
+
+/* Where a signal handler returns to. */
+INTERNAL void os_return_from_signal(void);
 
 #endif

@@ -56,6 +56,12 @@ bool os_unmap(void *start, size_t bytes)
     return OS_CALL(munmap, start, bytes) == 0;
 }
 
+void os_give_back(void *start, size_t bytes)
+{
+    if (!os_unmap(start, bytes))
+        os_discard(start, bytes);
+}
+
 bool os_discard(void *start, size_t bytes)
 {
     return advise(start, bytes, MADV_DONTNEED);

@@ -19,6 +19,9 @@ char *os_remap(void *start, size_t bytes, size_t new_bytes);
 
 bool os_unmap(void *start, size_t bytes);
 
+/* Unmaps, or at least discards: vm.max_map_count can forbid a hole in merged mappings. */
+void os_give_back(void *start, size_t bytes);
+
 /* Gives the pages back and keeps the addresses. They read as zero if this succeeds. */
 bool os_discard(void *start, size_t bytes);
 

@@ -6,12 +6,7 @@
 #include <time.h>
 
 #include "os/cpu.h"
-
-/* The kernel's signal sets are one word. */
-static uint64_t set_of(int signal_number)
-{
-    return (uint64_t)1 << (signal_number - 1);
-}
+#include "os/signals.h"
 
 static int write_all(int fd, const char *bytes, size_t count)
 {
@@ -27,14 +22,14 @@ static int write_all(int fd, const char *bytes, size_t count)
 
 int os_write_all(int fd, const char *bytes, size_t count)
 {
-    uint64_t held = set_of(SIGPIPE) | set_of(SIGXFSZ);
+    uint64_t held = signal_bit(SIGPIPE) | signal_bit(SIGXFSZ);
     uint64_t old_mask = 0;
     bool is_held = OS_CALL(rt_sigprocmask, SIG_BLOCK, &held, &old_mask, sizeof held) == 0;
     int error = write_all(fd, bytes, count);
     if (!is_held)
         return error;
     if (error == EPIPE || error == EFBIG) {
-        uint64_t raised = set_of(error == EPIPE ? SIGPIPE : SIGXFSZ);
+        uint64_t raised = signal_bit(error == EPIPE ? SIGPIPE : SIGXFSZ);
         OS_CALL(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
     }
     OS_CALL(rt_sigprocmask, SIG_SETMASK, &old_mask, NULL, sizeof old_mask);

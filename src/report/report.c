@@ -9,6 +9,7 @@
 #include "os/cpu.h"
 #include "os/text.h"
 #include "report/destination.h"
+#include "report/gc_sections.h"
 #include "report/heap_section.h"
 
 /* Static, since the exiting thread's stack may be small. */
@@ -69,6 +70,7 @@ static void write_json(struct text *text)
                 "  \"heap\": ",
                 getpid());
     heap_section_write(text);
+    gc_sections_write(text);
     text_put(text, "\n}\n");
 }
 

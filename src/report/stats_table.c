@@ -4,6 +4,7 @@
 
 #include "heap/stats.h"
 #include "os/text.h"
+#include "report/gc_sections.h"
 
 static size_t in_kib(size_t bytes)
 {
@@ -74,5 +75,6 @@ void stats_table_write(int fd)
     text_format(&text, "\n%-10s %14s %14s %14s\n", "thread", "cached KiB", "used KiB",
                 "resident KiB");
     heap_stats_each_thread(write_thread, &text);
+    gc_totals_write(&text);
     text_flush(&text);
 }

@@ -1,8 +1,6 @@
 ## Many threads on the smm_* names: as built, and under each sanitizer that the compiler has.
 
-## Nothing refers to the fork handlers, so the linker would leave them in the core's archive.
-stress_sources = tests/stress/stress.c tests/stress/market.c tests/stress/market.h \
-	preload/lifecycle.c
+stress_sources = tests/stress/stress.c tests/stress/market.c tests/stress/market.h
 tests_stress_plain_SOURCES = $(stress_sources)
 tests_stress_plain_LDADD = $(test_support) libcore.la $(CMOCKA_LIBS)
 

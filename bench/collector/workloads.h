@@ -1,0 +1,15 @@
+#ifndef BENCH_COLLECTOR_WORKLOADS_H
+#define BENCH_COLLECTOR_WORKLOADS_H
+
+#include "bench/support/row.h"
+
+/* Full collections of a live graph of `operations` nodes. */
+void run_ordered_tree(const struct row *row);
+void run_shuffled_tree(const struct row *row);
+void run_ordered_list(const struct row *row);
+void run_shuffled_list(const struct row *row);
+
+/* Builds and drops trees beside a lasting one of `operations` nodes, and never frees. */
+void run_binary_trees(const struct row *row);
+
+#endif

@@ -1,0 +1,24 @@
+core_sources += \
+	src/gc/areas.c src/gc/areas.h \
+	src/gc/attachments.c src/gc/attachments.h \
+	src/gc/audit.c src/gc/audit.h \
+	src/gc/collected.c src/gc/collected.h \
+	src/gc/collector.c src/gc/collector.h \
+	src/gc/crew.c src/gc/crew.h \
+	src/gc/cycle.c src/gc/cycle.h \
+	src/gc/fresh.c src/gc/fresh.h \
+	src/gc/graph_log.c src/gc/graph_log.h \
+	src/gc/kernel_roots.c src/gc/kernel_roots.h \
+	src/gc/modes.c src/gc/modes.h \
+	src/gc/pacing.c src/gc/pacing.h \
+	src/gc/pagemap.c src/gc/pagemap.h \
+	src/gc/reading.c src/gc/reading.h \
+	src/gc/roots.c src/gc/roots.h \
+	src/gc/roster.c src/gc/roster.h \
+	src/gc/stop_by_ptrace.c src/gc/stop_by_ptrace.h \
+	src/gc/stop_by_signal.c src/gc/stop_by_signal.h \
+	src/gc/survey.c src/gc/survey.h \
+	src/gc/sweep.c src/gc/sweep.h \
+	src/gc/user_roots.c src/gc/user_roots.h \
+	src/gc/waits.c src/gc/waits.h \
+	src/gc/world.c src/gc/world.h

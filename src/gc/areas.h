@@ -1,0 +1,26 @@
+/* The process's mappings, as /proc lists them. */
+#ifndef GC_AREAS_H
+#define GC_AREAS_H
+
+#include "os/extent.h"
+
+enum area_kind {
+    AREA_PRIVATE,
+    AREA_SHARED_MEMORY, /* anonymous, System V or memfd */
+    AREA_OTHER,         /* shared files, and the kernel's own */
+};
+
+struct area {
+    struct extent extent;
+    enum area_kind kind;
+    bool is_writable;
+    bool is_ordinary; /* readable, writable, private and anonymous */
+    /* These two are known only with details. */
+    bool has_no_private_pages;
+    bool has_swapped_pages;
+};
+
+/* Details cost a walk over all page tables. False unless the whole list was read. */
+bool areas_each(bool with_details, void (*visit)(const struct area *area));
+
+#endif

@@ -1,0 +1,27 @@
+/* Blocks of the collected kinds, which exist under every mode. */
+#ifndef GC_COLLECTED_H
+#define GC_COLLECTED_H
+
+#include "gc/fresh.h"
+#include "heap/identify.h"
+#include "heap/kinds.h"
+
+/* Runs the finalizers that are due, too. */
+void *collected_allocate_slowly(size_t size, enum block_kind kind);
+
+static ALWAYS_INLINE void *collected_allocate(size_t size, enum block_kind kind)
+{
+    struct cache *cache = thread_cache;
+    void *item =
+        likely(cache && size < MEDIUM_MAX) ? fresh_item(kind_bins_of(cache, kind), size) : NULL;
+    return likely(item) ? item : collected_allocate_slowly(size, kind);
+}
+
+/* For free() and realloc(), which run no finalizers. */
+void collected_free(void *block, struct allocation allocation);
+void *collected_resize(void *block, struct allocation old, size_t size);
+
+/* Takes any value. */
+bool collected_is_start(const void *address);
+
+#endif

@@ -1,0 +1,19 @@
+/*
+ * The tasks that mark beside the collecting thread. They live for one collection, since lasting
+ * ones would outlive an exec and keep their privileges after a setuid.
+ */
+#ifndef GC_CREW_H
+#define GC_CREW_H
+
+#include "mark/workers.h"
+
+/* How many workers, the caller included, are worth having for so much to scan. */
+size_t crew_size_for(size_t bytes);
+
+/* Starts as many as it can; the caller alone is a crew too. */
+const struct workers *crew_start(size_t size);
+
+/* Ends and reaps them, if there are any. */
+void crew_stop(void);
+
+#endif

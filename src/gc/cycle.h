@@ -1,0 +1,31 @@
+/*
+ * One collection, from stopping the threads to letting them go.
+ *
+ * It runs under collector_lock, with the heap frozen and all signals blocked. When anything is in
+ * doubt, it reclaims nothing.
+ */
+#ifndef GC_CYCLE_H
+#define GC_CYCLE_H
+
+#include <scalemm/gc.h>
+
+#include "gc/sweep.h"
+#include "mark/marking.h"
+
+#define CYCLE_LACKS_MEMORY "there is no memory for the collector's tables"
+
+struct cycle {
+    const void *caller_stack; /* which may itself be in a block */
+    bool only_measures;
+
+    const char *failure; /* NULL, or what to tell the user */
+    bool used_signals;
+    size_t markers, root_bytes;
+    struct tally tally;
+    struct mark_counts counts;
+    struct smm_gc_graph graph;
+};
+
+void cycle_run(struct cycle *cycle);
+
+#endif

@@ -1,0 +1,33 @@
+#include "gc/fresh.h"
+
+#include <errno.h>
+
+#include "gc/collector.h"
+#include "gc/pacing.h"
+#include "heap/plain.h"
+
+void fresh_pace(void)
+{
+    if (unlikely(pacing_is_due()))
+        collector_collect(HEAP_GREW);
+}
+
+static void *try_allocate(size_t size, size_t alignment, enum block_kind kind)
+{
+    if (kind != KIND_MALLOC)
+        return plain_allocate_kind(size, kind);
+    if (size <= MEDIUM_MAX && alignment <= MEDIUM_MAX)
+        size = class_size(aligned_class_of(size, alignment));
+    return plain_allocate(size, alignment, true);
+}
+
+void *fresh_block(size_t size, size_t alignment, enum block_kind kind)
+{
+    int saved_errno = errno;
+    fresh_pace();
+    void *block = try_allocate(padded(size), alignment, kind);
+    if (likely(block) || size >= PTRDIFF_MAX || !collector_collect(MEMORY_RAN_OUT))
+        return block;
+    errno = saved_errno;
+    return try_allocate(padded(size), alignment, kind);
+}

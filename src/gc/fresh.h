@@ -1,0 +1,45 @@
+/* New blocks for a heap that is collected: padded, cleared, and paid for by pacing. */
+#ifndef GC_FRESH_H
+#define GC_FRESH_H
+
+#include <string.h>
+
+#include "heap/threads.h"
+
+/*
+ * Takes an item from the bin for `size`, which is below MEDIUM_MAX; NULL if that is empty. All of
+ * it is cleared, since what its last user left there would keep blocks alive.
+ */
+static ALWAYS_INLINE void *fresh_item(struct bin *bins, size_t size)
+{
+    size_t scaled_class = scaled_class_of(size + PADDING);
+    struct bin *bin = (struct bin *)((char *)bins + scaled_class);
+    void **top = bin_top(bin);
+    if (unlikely(top == bin->bottom))
+        return NULL;
+    char *item = bin_pop(bin, top);
+    size_t bytes = align_up(size + PADDING, MIN_ALIGNMENT);
+    if (bytes <= 2 * MIN_ALIGNMENT) {
+        memset(item, 0, MIN_ALIGNMENT);
+        memset(item + bytes - MIN_ALIGNMENT, 0, MIN_ALIGNMENT);
+    } else if (bytes <= 4 * MIN_ALIGNMENT) {
+        memset(item, 0, 2 * MIN_ALIGNMENT);
+        memset(item + bytes - 2 * MIN_ALIGNMENT, 0, 2 * MIN_ALIGNMENT);
+    } else {
+        item = memset(item, 0, class_size(scaled_class / CLASS_SCALE));
+    }
+    return item;
+}
+
+/* For any size. It collects first if that is due, and before it fails. */
+void *fresh_block(size_t size, size_t alignment, enum block_kind kind);
+
+/* Collects if that is due. */
+void fresh_pace(void);
+
+static inline size_t padded(size_t size)
+{
+    return size + (size < SIZE_MAX ? PADDING : 0);
+}
+
+#endif

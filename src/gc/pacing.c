@@ -1,0 +1,98 @@
+#include "gc/pacing.h"
+
+#include "heap/options.h"
+#include "heap/pages.h"
+
+/* Where all is garbage, or we are only looking, a fixed cost of a millisecond sets the floor. */
+#define SMALL_BUDGET (4 * MIB)
+
+/* A program that frees what it allocates should seldom notice the collector. */
+#define LEAK_BUDGET (32 * MIB)
+
+static struct {
+    _Atomic size_t limit; /* 0 until it is first asked for */
+    _Atomic size_t budget;
+    _Atomic size_t allocated;
+    size_t live_bytes;
+} pacing;
+
+static size_t get(const _Atomic size_t *value)
+{
+    return atomic_load_explicit(value, memory_order_relaxed);
+}
+
+static void set(_Atomic size_t *value, size_t to)
+{
+    atomic_store_explicit(value, to, memory_order_relaxed);
+}
+
+size_t pacing_limit(void)
+{
+    if (unlikely(get(&pacing.limit) == 0)) {
+        set(&pacing.budget, options.mode == MODE_COLLECT ? LEAK_BUDGET : SMALL_BUDGET);
+        set(&pacing.limit, get(&pacing.budget));
+    }
+    return get(&pacing.limit);
+}
+
+bool pacing_is_due(void)
+{
+    size_t footprint = pages_footprint();
+    size_t limit = pacing_limit();
+    if (unlikely(footprint + get(&pacing.budget) + MIB < limit))
+        set(&pacing.limit, footprint + get(&pacing.budget));
+    return footprint > limit ||
+           (options.collect_every && get(&pacing.allocated) >= options.collect_every);
+}
+
+void pacing_count(size_t allocated_bytes)
+{
+    if (options.collect_every)
+        atomic_fetch_add_explicit(&pacing.allocated, allocated_bytes, memory_order_relaxed);
+}
+
+void pacing_postpone(void)
+{
+    set(&pacing.limit, max_size(pacing_limit(), pages_footprint() + MIB));
+    set(&pacing.allocated, 0);
+}
+
+void pacing_expect_garbage(void)
+{
+    set(&pacing.limit, min_size(pacing_limit(), pages_footprint() + SMALL_BUDGET));
+}
+
+static size_t budget_after(struct tally tally, size_t work)
+{
+    if (tally.has_other_kinds)
+        return max_size(SMALL_BUDGET, work / 8 * 5);
+    if (options.mode != MODE_COLLECT)
+        return max_size(SMALL_BUDGET, max_size(work, pages_footprint()) / 2);
+    bool is_leaking = tally.dead_bytes >= get(&pacing.budget) / 8;
+    return max_size(LEAK_BUDGET, is_leaking ? work : 3 * work);
+}
+
+size_t pacing_plan(struct tally tally, size_t root_bytes)
+{
+    pacing.live_bytes = tally.live_bytes;
+    set(&pacing.budget, budget_after(tally, tally.live_bytes + root_bytes));
+    return get(&pacing.budget);
+}
+
+/* Free items within blocks are used before the heap grows, so they are part of the budget. */
+void pacing_note_sweep(void)
+{
+    size_t budget = get(&pacing.budget);
+    size_t free_bytes =
+        options.mode == MODE_AUDIT ? 0 : excess(pages_footprint(), pacing.live_bytes);
+    set(&pacing.limit, pages_footprint() + budget - min_size(free_bytes, budget / 2));
+    set(&pacing.allocated, 0);
+}
+
+/* The cause may last, and each try may cost a wait. */
+void pacing_note_failure(void)
+{
+    set(&pacing.budget, max_size(get(&pacing.budget), pages_footprint() / 2));
+    set(&pacing.limit, pages_footprint() + get(&pacing.budget));
+    set(&pacing.allocated, 0);
+}

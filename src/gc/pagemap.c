@@ -1,0 +1,152 @@
+#include "gc/pagemap.h"
+
+#include <sys/ioctl.h>
+
+#include "os/cpu.h"
+#include "os/files.h"
+#include "os/process.h"
+
+/* The interface of PAGEMAP_SCAN(2const), which older headers lack. */
+struct scan_request {
+    uint64_t size, flags, start, end, walk_end, results, most_results, most_pages;
+    uint64_t inverted, all_of, any_of, returned;
+};
+
+struct scan_result {
+    uint64_t start, end, categories;
+};
+
+#define SCAN_REQUEST _IOWR('f', 16, struct scan_request)
+
+enum { IS_FILE = 1 << 2, IS_PRESENT = 1 << 3, IS_SWAPPED = 1 << 4, IS_ZERO_PAGE = 1 << 5 };
+
+/* The bits of an entry in the file. */
+enum { FILE_BIT = 61, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
+
+enum { RESULTS_AT_ONCE = 128, PAGES_AT_ONCE = 1024 };
+
+static int fd = -1;
+static bool can_scan;
+
+/* Joins pages into runs, and cuts those to the extent that was asked about. */
+struct query {
+    struct extent asked, run;
+    bool skips_files;
+    extent_visitor *visit;
+    void *context;
+};
+
+static void end_run(struct query *query)
+{
+    struct extent run = {max_size(query->run.start, query->asked.start),
+                         min_size(query->run.end, query->asked.end)};
+    if (run.start < run.end)
+        query->visit(run, query->context);
+}
+
+static void add(struct query *query, uintptr_t start, uintptr_t end)
+{
+    if (start != query->run.end) {
+        end_run(query);
+        query->run.start = start;
+    }
+    query->run.end = end;
+}
+
+/* Each of the next three returns how far it got. */
+static uintptr_t ask_by_scan(struct query *query, uintptr_t start, uintptr_t end)
+{
+    struct scan_result results[RESULTS_AT_ONCE] = {0};
+    uint64_t unwanted = IS_ZERO_PAGE | (query->skips_files ? IS_FILE : 0);
+    struct scan_request request = {
+        .size = sizeof request,
+        .start = start,
+        .end = end,
+        .results = (uintptr_t)results,
+        .most_results = COUNT_OF(results),
+        .inverted = unwanted,
+        .all_of = unwanted,
+        .any_of = IS_PRESENT | IS_SWAPPED,
+    };
+    long count = can_scan ? OS_CALL(ioctl, fd, SCAN_REQUEST, &request) : -1;
+    for (long i = 0; i < count; i++)
+        add(query, results[i].start, results[i].end);
+    return count < 0 ? start : request.walk_end;
+}
+
+static uintptr_t ask_the_file(struct query *query, uintptr_t start, uintptr_t end)
+{
+    uint64_t entries[PAGES_AT_ONCE] = {0};
+    size_t page = os_page_size();
+    size_t wanted = min_size((end - start) / page, PAGES_AT_ONCE) * sizeof *entries;
+    long bytes = OS_CALL(pread64, fd, entries, wanted, start / page * sizeof *entries);
+    for (long i = 0; i < bytes / (long)sizeof *entries; i++, start += page) {
+        bool has_data = (entries[i] >> PRESENT_BIT | entries[i] >> SWAPPED_BIT) & 1;
+        if (has_data && !(query->skips_files && entries[i] >> FILE_BIT & 1))
+            add(query, start, start + page);
+    }
+    return start;
+}
+
+static uintptr_t ask_mincore(struct query *query, uintptr_t start, uintptr_t end)
+{
+    unsigned char states[PAGES_AT_ONCE] = {0};
+    size_t page = os_page_size();
+    size_t count = min_size((end - start) / page, PAGES_AT_ONCE);
+    if (OS_CALL(mincore, start, count * page, states) != 0)
+        return start;
+    for (size_t i = 0; i < count; i++, start += page)
+        if (states[i] & 1)
+            add(query, start, start + page);
+    return start;
+}
+
+static uintptr_t ask_page_tables(struct query *query, uintptr_t start, uintptr_t end)
+{
+    uintptr_t reached = ask_by_scan(query, start, end);
+    return reached > start ? reached : ask_the_file(query, start, end);
+}
+
+static void answer(struct query query, uintptr_t (*ask)(struct query *, uintptr_t, uintptr_t))
+{
+    uintptr_t start = align_down(query.asked.start, os_page_size());
+    uintptr_t end = align_up(query.asked.end, os_page_size());
+    for (uintptr_t reached; start < end && (reached = ask(&query, start, end)) > start;)
+        start = reached;
+    if (start < end)
+        add(&query, start, end);
+    end_run(&query);
+}
+
+void pagemap_each_written(struct extent extent, extent_visitor *visit, void *context)
+{
+    answer((struct query){extent, {0}, false, visit, context}, ask_page_tables);
+}
+
+void pagemap_each_private(struct extent extent, extent_visitor *visit, void *context)
+{
+    answer((struct query){extent, {0}, true, visit, context}, ask_page_tables);
+}
+
+void pagemap_each_in_core(struct extent extent, extent_visitor *visit, void *context)
+{
+    answer((struct query){extent, {0}, false, visit, context}, ask_mincore);
+}
+
+void pagemap_open(void)
+{
+    struct scan_request nothing = {.size = sizeof nothing};
+    fd = os_open("/proc/thread-self/pagemap");
+    can_scan = fd >= 0 && OS_CALL(ioctl, fd, SCAN_REQUEST, &nothing) == 0;
+}
+
+void pagemap_close(void)
+{
+    os_close(fd);
+    fd = -1;
+}
+
+bool pagemap_is_quick(void)
+{
+    return can_scan;
+}

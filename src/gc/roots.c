@@ -1,0 +1,139 @@
+#include "gc/roots.h"
+
+#include <string.h>
+#include <sys/sysinfo.h>
+
+#include "gc/areas.h"
+#include "gc/cycle.h"
+#include "gc/kernel_roots.h"
+#include "gc/pagemap.h"
+#include "gc/user_roots.h"
+#include "heap/inventory.h"
+#include "os/cpu.h"
+
+enum { MOST_LISTINGS = 64 };
+
+static struct {
+    struct scratch memory;
+    size_t bytes;
+    bool is_short;
+} words;
+
+static struct extent_list roots, excluded;
+static bool has_shared_memory;
+
+void roots_clear(void)
+{
+    words.bytes = 0;
+    words.is_short = false;
+}
+
+void roots_add_words(const void *start, size_t bytes)
+{
+    words.is_short |= !scratch_reserve(&words.memory, words.bytes + bytes);
+    if (words.is_short)
+        return;
+    memcpy((char *)words.memory.start + words.bytes, start, bytes);
+    words.bytes += align_down(bytes, sizeof(uintptr_t));
+}
+
+void roots_add_word(uintptr_t word)
+{
+    roots_add_words(&word, sizeof word);
+}
+
+static void add_private(struct extent extent, void *list)
+{
+    pagemap_each_private(extent, extent_list_add, list);
+}
+
+static void add_in_core(struct extent extent, void *list)
+{
+    pagemap_each_in_core(extent, extent_list_add, list);
+}
+
+/* A block whose pages the program has protected or replaced could not be handed out again. */
+static void pin_blocks_in(struct extent extent)
+{
+    for (uintptr_t page = extent.start; page < extent.end && range_find((void *)page);
+         page += PAGE_BYTES)
+        roots_add_word(page);
+}
+
+static void add_area(const struct area *area)
+{
+    if (!area->is_ordinary)
+        pin_blocks_in(area->extent);
+    has_shared_memory |= area->kind == AREA_SHARED_MEMORY;
+    if (area->kind == AREA_SHARED_MEMORY)
+        extent_each_outside(area->extent, &excluded,
+                            area->has_swapped_pages ? extent_list_add : add_in_core, &roots);
+    else if (area->kind == AREA_PRIVATE && (area->is_writable || !area->has_no_private_pages))
+        extent_each_outside(area->extent, &excluded, add_private, &roots);
+}
+
+static bool needs_details(void)
+{
+    struct sysinfo system = {0};
+    return !pagemap_is_quick() || (has_shared_memory && (OS_CALL(sysinfo, &system) != 0 ||
+                                                         system.freeswap < system.totalswap));
+}
+
+static void list_excluded(void)
+{
+    extent_list_clear(&excluded);
+    inventory_each_area(extent_list_add, &excluded);
+    for (const struct scratch *scratch = scratch_first(); scratch; scratch = scratch->next)
+        extent_list_add(extent_at(scratch->start, scratch->bytes), &excluded);
+    user_roots_each(ROOTS_EXCLUDED, extent_list_add, &excluded);
+    extent_list_merge(&excluded);
+}
+
+static bool list_roots(bool with_details)
+{
+    list_excluded();
+    extent_list_clear(&roots);
+    bool is_whole = areas_each(with_details, add_area);
+    inventory_each_transit(extent_list_add, &roots);
+    user_roots_each(ROOTS_ADDED, extent_list_add, &roots);
+    extent_list_add(extent_at(words.memory.start, words.bytes), &roots);
+    return is_whole;
+}
+
+/* A list that moves while it is being made leaves the listing out of date. */
+const char *roots_find(void)
+{
+    if (!kernel_roots_add())
+        return "the descriptors in /proc cannot be read";
+    size_t word_bytes = words.bytes;
+    for (size_t tries = 0; tries < MOST_LISTINGS; tries++) {
+        size_t changes = scratch_changes();
+        bool with_details = needs_details();
+        words.bytes = word_bytes;
+        if (!list_roots(with_details))
+            return "the mappings in /proc cannot be read";
+        if (roots.is_short || excluded.is_short || words.is_short)
+            break;
+        if (changes == scratch_changes() && (with_details || !needs_details()))
+            return NULL;
+    }
+    return CYCLE_LACKS_MEMORY;
+}
+
+const struct extent *roots_array(void)
+{
+    return extent_list_array(&roots);
+}
+
+size_t roots_count(void)
+{
+    return roots.count;
+}
+
+size_t roots_bytes(void)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < roots.count; i++)
+        bytes += extent_bytes(roots_array()[i]);
+    return bytes;
+}

@@ -1,0 +1,148 @@
+#include "gc/roster.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "os/clock.h"
+#include "os/cpu.h"
+#include "os/table.h"
+
+/* How long no thread may answer before we give up, and before we look for dead ones. */
+#define PATIENCE SECOND
+#define SILENCE MILLISECOND
+
+/* The kernel's flags in a thread's "stat". 0x10 had another meaning before io_uring had workers. */
+enum { IS_EXITING = 0x4, IS_IO_WORKER = 0x10, IS_KERNEL_WORKER = 0x4000 };
+
+static struct {
+    struct table threads;
+    const struct stopper *stopper;
+    int process, caller;
+    size_t listed, newcomers, awaited;
+    enum stop_result result;
+} roster = {.threads.entry_bytes = sizeof(struct thread)};
+
+void roster_open(void)
+{
+    table_clear(&roster.threads);
+    roster.process = (int)OS_CALL(getpid, 0);
+    roster.caller = (int)OS_CALL(gettid, 0);
+    roster.awaited = 0;
+    roster.result = STOP_DONE;
+}
+
+int roster_process(void)
+{
+    return roster.process;
+}
+
+static struct short_path process_path(const char *name)
+{
+    return path_with_number("/proc/", roster.process, name);
+}
+
+struct short_path roster_path(const struct thread *thread, const char *name)
+{
+    return path_with_number(process_path("/task/").text, thread->id, name);
+}
+
+/* "id (name) state parent group session terminal foreground flags ..." */
+static void read_stat(const char *line, void *is_harmless)
+{
+    const char *name_end = strrchr(line, ')');
+    if (!name_end)
+        return;
+    const char *field = skip_words(name_end, 7);
+    uint64_t flags = parse_number(&field, 10);
+    *(bool *)is_harmless =
+        flags & (IS_EXITING | IS_KERNEL_WORKER) || (flags & IS_IO_WORKER && strstr(line, "(iou-"));
+}
+
+static bool is_harmless(const struct thread *thread)
+{
+    bool is_dying = false;
+    os_each_line(roster_path(thread, "/stat").text, read_stat, &is_dying);
+    return is_dying || OS_CALL(tgkill, roster.process, thread->id, 0) == -ESRCH;
+}
+
+static void ask(int id, void *unused)
+{
+    (void)unused;
+    roster.listed++;
+    if (id == roster.caller || roster.result != STOP_DONE || table_find(&roster.threads, id))
+        return;
+    roster.newcomers++;
+    struct thread *thread = table_add(&roster.threads, id);
+    long error = thread ? roster.stopper->ask(thread) : -ENOMEM;
+    if (error == 0) {
+        thread->state = THREAD_ASKED;
+        roster.awaited++;
+    } else if (thread && is_harmless(thread)) {
+        thread->state = THREAD_HARMLESS;
+    } else {
+        roster.result = error == -ENOMEM ? STOP_LACKS_RESOURCES : STOP_REFUSED;
+    }
+}
+
+struct thread *roster_note_stop(int id)
+{
+    struct thread *thread = table_find(&roster.threads, id);
+    if (!thread || thread->state != THREAD_ASKED)
+        return NULL;
+    thread->state = THREAD_STOPPED;
+    roster.awaited--;
+    return thread;
+}
+
+struct thread *roster_next(size_t *cursor)
+{
+    return table_next(&roster.threads, cursor);
+}
+
+static void excuse_the_harmless(void)
+{
+    size_t cursor = 0;
+    for (struct thread *thread; (thread = roster_next(&cursor));) {
+        if (thread->state == THREAD_ASKED && is_harmless(thread)) {
+            thread->state = THREAD_HARMLESS;
+            roster.awaited--;
+        }
+    }
+}
+
+static bool await_all(void)
+{
+    uint64_t last_answer = os_nanoseconds();
+    while (roster.awaited > 0) {
+        size_t awaited = roster.awaited;
+        roster.stopper->gather(SILENCE);
+        uint64_t now = os_nanoseconds();
+        if (roster.awaited < awaited)
+            last_answer = now;
+        else if (now - last_answer > PATIENCE)
+            return false;
+        else if (now - last_answer >= SILENCE)
+            excuse_the_harmless();
+    }
+    return true;
+}
+
+/*
+ * A listing can miss threads while others exit. But if it has no newcomer, all in it were there and
+ * had stopped when the count was read, so a count that agrees leaves no room for another.
+ */
+enum stop_result roster_stop_all(const struct stopper *stopper)
+{
+    roster.stopper = stopper;
+    for (uint64_t deadline = os_nanoseconds() + 10 * PATIENCE; os_nanoseconds() < deadline;) {
+        size_t count = os_read_field(process_path("/status").text, "Threads:", 10, 0);
+        roster.listed = roster.newcomers = 0;
+        if (count == 0 || !os_each_number(process_path("/task").text, ask, NULL))
+            roster.result = STOP_LACKS_RESOURCES;
+        if (!await_all())
+            break;
+        if (roster.result != STOP_DONE || (roster.newcomers == 0 && roster.listed == count))
+            return roster.result;
+    }
+    return STOP_TIMED_OUT;
+}

@@ -1,0 +1,49 @@
+/* The process's threads, and how far each is on the way to being stopped. */
+#ifndef GC_ROSTER_H
+#define GC_ROSTER_H
+
+#include "os/files.h"
+#include "os/interruption.h"
+
+enum stop_result { STOP_DONE, STOP_REFUSED, STOP_LACKS_RESOURCES, STOP_TIMED_OUT };
+
+enum thread_state {
+    THREAD_UNASKED,
+    THREAD_ASKED,
+    THREAD_STOPPED,
+    THREAD_HARMLESS, /* it will run none of the program's code: it is exiting, or the kernel's */
+};
+
+struct thread {
+    uintptr_t id;
+    enum thread_state state;
+    int held_signal;         /* one that the ptrace stop took, to be given back */
+    struct system_call call; /* the one that it slept in before it got our signal */
+    size_t sleeps;           /* by then */
+};
+
+struct stopper {
+    /* Returns 0 or a negated errno value. */
+    long (*ask)(struct thread *thread);
+    /* Calls roster_note_stop() for the threads that have stopped, or waits a while for one. */
+    void (*gather)(uint64_t nanoseconds);
+};
+
+/* By the collecting thread, which is then left out. */
+void roster_open(void);
+
+/* Asks threads to stop until a listing shows none that runs. */
+enum stop_result roster_stop_all(const struct stopper *stopper);
+
+/* NULL for a thread that was not asked. */
+struct thread *roster_note_stop(int id);
+
+/* For loops, with a cursor that starts at 0. */
+struct thread *roster_next(size_t *cursor);
+
+int roster_process(void);
+
+/* The path of a file such as "/status" in the thread's folder. */
+struct short_path roster_path(const struct thread *thread, const char *name);
+
+#endif

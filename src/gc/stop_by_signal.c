@@ -1,0 +1,166 @@
+#include "gc/stop_by_signal.h"
+
+#include <string.h>
+
+#include "gc/roots.h"
+#include "gc/waits.h"
+#include "os/cpu.h"
+#include "os/signals.h"
+#include "os/tasks.h"
+
+enum { STOP_SIGNAL = 33 };
+
+/* On the stack of a stopped thread. Threads from a raw clone have no thread-local storage. */
+struct arrival {
+    struct arrival *next;
+    int id;
+    ucontext_t *context;
+    /* The collector's, until it sets the last. */
+    bool has_result;
+    struct system_call call;
+    long result;
+    _Atomic bool may_leave;
+};
+
+static struct arrival closed;
+
+/* All atomics here are sequentially consistent. */
+NOT_A_ROOT static struct {
+    _Atomic(struct arrival *) newest; /* `closed` outside a stop, when a late signal does nothing */
+    struct arrival *seen;
+    _Atomic uint32_t arrivals, releases;
+    struct signal_action glibcs;
+} gate = {.newest = &closed};
+
+static bool arrive(struct arrival *arrival)
+{
+    arrival->next = atomic_load(&gate.newest);
+    while (arrival->next != &closed)
+        if (atomic_compare_exchange_weak(&gate.newest, &arrival->next, arrival))
+            return true;
+    return false;
+}
+
+/* If one of the program's signals is about to be handled, the call's EINTR is right. */
+static bool has_signal_coming(const ucontext_t *context)
+{
+    uint64_t pending = 0;
+    uint64_t blocked;
+    memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
+    OS_CALL(rt_sigpending, &pending, sizeof pending);
+    return pending & ~blocked & ~signal_bit(STOP_SIGNAL);
+}
+
+static void stay_stopped(ucontext_t *context)
+{
+    struct arrival arrival = {.id = (int)OS_CALL(gettid, 0), .context = context};
+    if (!arrive(&arrival))
+        return;
+    atomic_fetch_add(&gate.arrivals, 1);
+    os_wake_all(&gate.arrivals);
+    for (uint32_t seen; seen = atomic_load(&gate.releases), !atomic_load(&arrival.may_leave);)
+        os_wait(&gate.releases, seen, 0);
+    if (arrival.has_result && !has_signal_coming(context))
+        context_set_result(context, &arrival.call, arrival.result);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    if (info->si_code == SI_QUEUE && info->si_ptr == &gate)
+        stay_stopped(context);
+    else if (gate.glibcs.flags & SA_SIGINFO)
+        gate.glibcs.handler(number, info, context);
+}
+
+/*
+ * A signal stack may be too small for a frame, so it is used only beside a runtime whose own stacks
+ * are smaller still: Go's, which shows by its handler for preemption.
+ */
+static void take_over_signal(void)
+{
+    struct signal_action current = os_signal_action(STOP_SIGNAL, NULL);
+    if (current.handler != on_signal)
+        gate.glibcs = current;
+    unsigned long stack = os_signal_action(SIGURG, NULL).flags & SA_ONSTACK;
+    struct signal_action ours = signal_action_for(on_signal, SA_RESTART | stack);
+    os_signal_action(STOP_SIGNAL, &ours);
+}
+
+/* "number arguments... stack instruction", for a thread that sleeps in a call. */
+static void read_call(const char *line, void *context)
+{
+    struct system_call *call = context;
+    call->number = (long)parse_number(&line, 10);
+    for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
+        call->arguments[i] = parse_number(&line, 16);
+    call->stack = parse_number(&line, 16);
+    call->next_instruction = parse_number(&line, 16);
+}
+
+static long ask(struct thread *thread)
+{
+    siginfo_t info = {.si_signo = STOP_SIGNAL, .si_code = SI_QUEUE};
+    info.si_ptr = &gate;
+    os_each_line(roster_path(thread, "/syscall").text, read_call, &thread->call);
+    if (thread->call.next_instruction)
+        thread->sleeps = waits_count_sleeps(thread);
+    return OS_CALL(rt_tgsigqueueinfo, roster_process(), thread->id, STOP_SIGNAL, &info);
+}
+
+static void welcome(struct arrival *arrival, const struct thread *thread)
+{
+    roots_add_word((uintptr_t)arrival);
+    if (context_was_interrupted(arrival->context, &thread->call)) {
+        arrival->has_result = true;
+        arrival->call = thread->call;
+        arrival->result = waits_judge(thread);
+    }
+}
+
+/* A signal left over from an earlier stop can bring a thread before it is asked, so look at all. */
+static bool welcome_arrivals(struct arrival *end)
+{
+    bool has_news = false;
+    gate.seen = atomic_load(&gate.newest);
+    for (struct arrival *arrival = gate.seen; arrival != end; arrival = arrival->next) {
+        const struct thread *thread = roster_note_stop(arrival->id);
+        if (thread)
+            welcome(arrival, thread);
+        has_news |= thread != NULL;
+    }
+    return has_news;
+}
+
+static void gather(uint64_t nanoseconds)
+{
+    uint32_t arrivals = atomic_load(&gate.arrivals);
+    if (welcome_arrivals(gate.seen))
+        return;
+    os_wait(&gate.arrivals, arrivals, nanoseconds);
+    if (atomic_load(&gate.arrivals) == arrivals)
+        welcome_arrivals(NULL);
+}
+
+enum stop_result signal_stop(void)
+{
+    static const struct stopper stopper = {ask, gather};
+    take_over_signal();
+    roster_open();
+    gate.seen = NULL;
+    atomic_store(&gate.newest, NULL);
+    return roster_stop_all(&stopper);
+}
+
+void signal_resume(void)
+{
+    struct arrival *arrival = atomic_exchange(&gate.newest, &closed);
+    if (arrival == &closed)
+        return;
+    while (arrival) {
+        struct arrival *next = arrival->next;
+        atomic_store(&arrival->may_leave, true);
+        arrival = next;
+    }
+    atomic_fetch_add(&gate.releases, 1);
+    os_wake_all(&gate.releases);
+}

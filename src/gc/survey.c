@@ -1,0 +1,96 @@
+#include "gc/survey.h"
+
+#include "heap/inventory.h"
+#include "heap/mappings.h"
+#include "heap/size_class.h"
+
+_Static_assert(MEDIUM_MAX <= MAP_LARGEST_ITEM && MAX_BLOCK_UNITS * UNIT_BYTES <= MAP_LONGEST_ROW,
+               "a block is a region");
+
+static struct amount cached;
+
+static void add_span(struct span *span, void *map)
+{
+    const struct size_class *layout = &size_classes[span->class_id];
+    bool is_scanned = span->kind != KIND_LEAF;
+    if (span->class_id)
+        map_add(map, span->start, layout->size, layout->capacity, is_scanned, span);
+    else
+        map_add(map, span->start, span->large_pages * PAGE_BYTES, 1, is_scanned, span);
+}
+
+bool survey_heap(struct mark_map *map)
+{
+    size_t count;
+    const struct mapping *mappings = mappings_list(&count);
+    map_clear(map);
+    inventory_each_span(add_span, map);
+    for (size_t i = 0; i < count; i++)
+        map_add(map, mappings[i].start, mappings[i].bytes, 1, mappings[i].kind != KIND_LEAF,
+                (void *)(uintptr_t)mappings[i].kind);
+    return map_finish(map);
+}
+
+static void paint_region(const struct region *region, void *unused)
+{
+    const struct span *block = region_block(region);
+    (void)unused;
+    region_paint(region, block && block->words_with_free ? block->free_bits : NULL);
+}
+
+static bool paint_cached(void *item, void *index)
+{
+    struct object object = map_find(index, (uintptr_t)item);
+    if (object.region) {
+        colour_set(object.colour, BLACK);
+        cached.objects++;
+        cached.bytes += object.region->object_bytes;
+    }
+    return false;
+}
+
+bool survey_paint(const struct mark_map *map, const struct workers *workers)
+{
+    if (!workers_visit_regions(workers, map, paint_region, NULL))
+        return false;
+    cached = (struct amount){0};
+    inventory_each_cached(paint_cached, (void *)&map->index);
+    return true;
+}
+
+struct amount survey_cached(void)
+{
+    return cached;
+}
+
+size_t survey_scanned_bytes(const struct mark_map *map)
+{
+    size_t bytes = 0;
+    for (size_t i = 1; i < map->count; i++)
+        bytes += map->index.regions[i].scanned_bytes * map->index.regions[i].objects;
+    return bytes;
+}
+
+static bool has_other_kinds(const struct mark_map *map)
+{
+    for (size_t i = 1; i < map->count; i++)
+        if (region_kind(&map->index.regions[i]) != KIND_MALLOC)
+            return true;
+    return false;
+}
+
+static void make_grey(struct object object, void *unused)
+{
+    (void)unused;
+    colour_set(object.colour, GREY);
+}
+
+bool survey_keep_malloc_blocks(const struct mark_map *map)
+{
+    if (!has_other_kinds(map))
+        return false;
+    for (size_t i = 1; i < map->count; i++)
+        if (region_kind(&map->index.regions[i]) == KIND_MALLOC)
+            region_each_white(&map->index.regions[i], make_grey, NULL);
+    return true;
+}

@@ -1,0 +1,108 @@
+#include "gc/sweep.h"
+
+#include <string.h>
+
+#include "heap/item_table.h"
+#include "heap/large.h"
+#include "heap/options.h"
+
+/* For each region, how many of its objects are WHITE, or NOT_COUNTED. */
+static struct scratch whites;
+
+#define NOT_COUNTED UINT32_MAX
+
+bool sweep_prepare(const struct mark_map *map)
+{
+    return scratch_fit(&whites, map->count * sizeof(uint32_t));
+}
+
+static uint32_t *whites_of(const struct mark_map *map, const struct region *region)
+{
+    return (uint32_t *)whites.start + (region - map->index.regions);
+}
+
+static bool is_reclaimed(const struct region *region)
+{
+    return options.mode == MODE_COLLECT || region_kind(region) != KIND_MALLOC;
+}
+
+/* The mark makes a later free() of the item, through a hidden pointer, a clear double free. */
+static void bury(struct object object, void *block)
+{
+    const struct span *span = block;
+    void *item = (void *)object.start;
+    if (options.collect_every)
+        memset(item, POISON, object.region->object_bytes);
+    *mark_place(item) = item_mark(item, size_classes[span->class_id].multiplier);
+}
+
+/* It can be repeated, if a worker was lost in the middle of it. */
+static void sweep_region(const struct region *region, void *map)
+{
+    struct span *block = is_reclaimed(region) ? region_block(region) : NULL;
+    size_t count = 0;
+    for (size_t word = 0; word * 64 < region->objects; word++) {
+        uint64_t white = region_white_bits(region, word);
+        if (!white)
+            continue;
+        count += white == UINT64_MAX ? 64 : count_bits(white);
+        if (block) {
+            block->free_bits[word] |= white;
+            block->words_with_free |= (uint32_t)1 << word;
+        }
+    }
+    bool block_stays = block && count < block->used;
+    if (block && count > 0 &&
+        (options.collect_every || (block_stays && block->kind == KIND_MALLOC)))
+        region_each_white(region, bury, block);
+    *whites_of(map, region) = count;
+}
+
+static void add_region(struct tally *tally, const struct region *region, size_t white)
+{
+    const struct span *block = region_block(region);
+    size_t live = (block ? block->used : 1) - white;
+    size_t dead = is_reclaimed(region) ? white : 0;
+    tally->live_objects += live;
+    tally->live_bytes += live * region->object_bytes;
+    tally->dead_objects += dead;
+    tally->dead_bytes += dead * region->object_bytes;
+    tally->has_other_kinds |= region_kind(region) != KIND_MALLOC;
+}
+
+struct tally sweep_count(const struct mark_map *map, const struct workers *workers,
+                         struct amount cached)
+{
+    struct tally tally = {.live_objects = -cached.objects, .live_bytes = -cached.bytes};
+    memset(whites.start, 0xff, map->count * sizeof(uint32_t));
+    workers_visit_regions(workers, map, sweep_region, (void *)map);
+    for (size_t i = 1; i < map->count; i++) {
+        const struct region *region = &map->index.regions[i];
+        if (*whites_of(map, region) == NOT_COUNTED)
+            sweep_region(region, (void *)map);
+        add_region(&tally, region, *whites_of(map, region));
+    }
+    return tally;
+}
+
+static void reclaim_large(const struct region *region)
+{
+    struct large large = {(char *)region->start, region->bytes, region_span(region)};
+    if (options.collect_every && large.span)
+        memset(large.start, POISON, large.bytes);
+    large_free(shared_manager(0), large);
+}
+
+void sweep_reclaim(const struct mark_map *map)
+{
+    for (size_t i = 1; i < map->count; i++) {
+        const struct region *region = &map->index.regions[i];
+        size_t count = *whites_of(map, region);
+        if (count == 0 || !is_reclaimed(region))
+            continue;
+        if (region_block(region))
+            manager_note_swept(region_block(region), count);
+        else
+            reclaim_large(region);
+    }
+}

@@ -1,0 +1,163 @@
+#include "gc/waits.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "os/clock.h"
+#include "os/cpu.h"
+#include "os/table.h"
+
+#define NO_LIMIT UINT64_MAX
+
+/* One in the call again, and one for the stop. */
+enum { SLEEPS_BETWEEN_STOPS = 2 };
+
+struct timeout {
+    bool is_known; /* the call can be repeated */
+    uint64_t nanoseconds;
+    long result;
+};
+
+struct wait {
+    uintptr_t thread;
+    struct system_call call;
+    uint64_t since;
+    size_t sleeps;
+    bool is_current;
+};
+
+static struct table waits = {.entry_bytes = sizeof(struct wait)};
+
+static const struct timeout unknown, unlimited = {true, NO_LIMIT, 0};
+
+static struct timeout in_milliseconds(uintptr_t argument)
+{
+    return (int)argument < 0 ? unlimited : (struct timeout){true, (int)argument * MILLISECOND, 0};
+}
+
+/* The kernel has just read it, and its thread has not run since. */
+static struct timeout in_timespec(uintptr_t argument, long result)
+{
+    const struct timespec *time = (const struct timespec *)argument;
+    return time && time->tv_sec < INT32_MAX ? (struct timeout){true, nanoseconds_of(*time), result}
+                                            : unlimited;
+}
+
+/* If the kernel has written what is left over the request, a repeat sleeps just that. */
+static struct timeout of_sleep(uintptr_t request, uintptr_t remainder)
+{
+    return request == remainder ? unlimited : in_timespec(request, 0);
+}
+
+static struct timeout of_socket(uintptr_t fd, int option, long result)
+{
+    struct timeval time = {0};
+    socklen_t bytes = sizeof time;
+    if (OS_CALL(getsockopt, fd, SOL_SOCKET, option, &time, &bytes) != 0)
+        return unknown;
+    uint64_t nanoseconds = nanoseconds_of((struct timespec){time.tv_sec, time.tv_usec * 1000});
+    return nanoseconds > 0 ? (struct timeout){true, nanoseconds, result} : unlimited;
+}
+
+/* These are the calls of signal(7) that return EINTR whatever SA_RESTART says. */
+static struct timeout timeout_of(const struct system_call *call)
+{
+    const uintptr_t *arguments = call->arguments;
+    switch (call->number) {
+#ifdef SYS_poll /* aarch64 has only the newer forms */
+    case SYS_poll:
+        return in_milliseconds(arguments[2]);
+    case SYS_select:
+    case SYS_pause:
+#endif
+    case SYS_ppoll: /* the kernel counts the timeouts of ppoll and the selects down in place */
+    case SYS_pselect6:
+    case SYS_rt_sigsuspend:
+    case SYS_semop:
+    case SYS_msgrcv:
+    case SYS_msgsnd:
+        return unlimited;
+#ifdef SYS_epoll_wait
+    case SYS_epoll_wait:
+#endif
+    case SYS_epoll_pwait:
+        return in_milliseconds(arguments[3]);
+    case SYS_epoll_pwait2:
+        return in_timespec(arguments[3], 0);
+    case SYS_rt_sigtimedwait:
+        return in_timespec(arguments[2], -EAGAIN);
+    case SYS_semtimedop:
+        return in_timespec(arguments[3], -EAGAIN);
+    case SYS_io_getevents:
+        return in_timespec(arguments[4], 0);
+    case SYS_nanosleep:
+        return of_sleep(arguments[0], arguments[1]);
+    case SYS_clock_nanosleep:
+        return arguments[1] & TIMER_ABSTIME ? unlimited : of_sleep(arguments[2], arguments[3]);
+    case SYS_futex:
+        return (arguments[1] & FUTEX_CMD_MASK & 0xff) == FUTEX_WAIT
+                   ? in_timespec(arguments[3], -ETIMEDOUT)
+                   : unlimited;
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_recvmmsg:
+    case SYS_accept:
+    case SYS_accept4:
+        return of_socket(arguments[0], SO_RCVTIMEO, -EAGAIN);
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+    case SYS_sendmmsg:
+    case SYS_sendfile:
+        return of_socket(arguments[0], SO_SNDTIMEO, -EAGAIN);
+    case SYS_connect:
+        return of_socket(arguments[0], SO_SNDTIMEO, -EINPROGRESS);
+    default:
+        return unknown;
+    }
+}
+
+size_t waits_count_sleeps(const struct thread *thread)
+{
+    return os_read_field(roster_path(thread, "/status").text, "voluntary_ctxt_switches:", 10, 0);
+}
+
+static bool is_same_call(const struct wait *wait, const struct thread *thread)
+{
+    return memcmp(&wait->call, &thread->call, sizeof wait->call) == 0 &&
+           thread->sleeps - wait->sleeps <= SLEEPS_BETWEEN_STOPS;
+}
+
+long waits_judge(const struct thread *thread)
+{
+    struct timeout timeout = timeout_of(&thread->call);
+    if (timeout.nanoseconds == NO_LIMIT)
+        return CALL_AGAIN;
+    struct wait *wait = timeout.is_known ? table_add(&waits, thread->id) : NULL;
+    if (!wait)
+        return -EINTR;
+    uint64_t now = os_nanoseconds();
+    uint64_t since = is_same_call(wait, thread) ? wait->since : now;
+    bool is_over = now - since >= timeout.nanoseconds;
+    *wait = (struct wait){thread->id, thread->call, since, thread->sleeps, !is_over};
+    return is_over ? timeout.result : CALL_AGAIN;
+}
+
+static bool is_current(void *entry, void *unused)
+{
+    struct wait *wait = entry;
+    bool was_current = wait->is_current;
+    (void)unused;
+    wait->is_current = false;
+    return was_current;
+}
+
+void waits_end_stop(void)
+{
+    table_filter(&waits, is_current, NULL);
+}

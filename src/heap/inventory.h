@@ -1,0 +1,24 @@
+/*
+ * All that the heap holds, for one who has frozen it and stopped every other thread.
+ *
+ * By B1, an item that is not in `free_bits` is cached, in transit, or the program's. One that a
+ * stopped thread is moving between those places is also in its registers or on its stack.
+ */
+#ifndef HEAP_INVENTORY_H
+#define HEAP_INVENTORY_H
+
+#include "heap/span.h"
+#include "os/extent.h"
+
+void inventory_each_span(void (*visit)(struct span *span, void *context), void *context);
+
+/* The items in bins. They are free, and what they hold means nothing. */
+void inventory_each_cached(bool (*visit)(void *item, void *context), void *context);
+
+/* Arrays of items on their way back to their blocks. Some may have arrived, and be in use again. */
+void inventory_each_transit(extent_visitor *visit, void *context);
+
+/* The memory that the heap hands out, and that in which it keeps its books. */
+void inventory_each_area(extent_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,22 @@
+/* A stopped thread's registers, and a load whose fault can be survived. */
+#ifndef OS_REGISTERS_H
+#define OS_REGISTERS_H
+
+#include <sys/user.h>
+#include <ucontext.h>
+
+#include "os/compiler.h"
+
+/* Room for every register of a thread, matrix tiles aside. */
+enum { REGISTER_BYTES = 12 * 1024 };
+
+/* For a traced thread. Returns the bytes written, general registers first; 0 on failure. */
+size_t registers_read(int thread, void *buffer);
+
+/* Reads a byte. Returns false if that faults, given a handler that calls context_fail_probe(). */
+bool os_probe(const void *address);
+
+/* False if the fault did not come from os_probe(). */
+bool context_fail_probe(ucontext_t *context);
+
+#endif

@@ -1,0 +1,58 @@
+#include "os/scratch.h"
+
+#include "os/memory.h"
+#include "os/process.h"
+
+/* From here on, TLB misses cost more than the unused rest of a huge page does. */
+#define SMALLEST_HUGE (4 * MIB)
+
+static struct scratch *first;
+static size_t changes;
+
+bool scratch_reserve(struct scratch *scratch, size_t bytes)
+{
+    if (bytes <= scratch->bytes)
+        return true;
+    bytes = align_up(max_size(bytes, scratch->bytes + scratch->bytes / 2), os_page_size());
+    void *start =
+        scratch->start ? os_remap(scratch->start, scratch->bytes, bytes) : os_map(NULL, bytes);
+    if (!start)
+        return false;
+    if (bytes >= SMALLEST_HUGE)
+        os_use_huge_pages(start, bytes, true);
+    if (!scratch->is_listed) {
+        scratch->next = first;
+        first = scratch;
+    }
+    scratch->start = start;
+    scratch->bytes = bytes;
+    scratch->is_listed = true;
+    changes++;
+    return true;
+}
+
+bool scratch_fit(struct scratch *scratch, size_t bytes)
+{
+    if (scratch->bytes > MIB + 4 * bytes)
+        scratch_release(scratch);
+    return scratch_reserve(scratch, bytes);
+}
+
+void scratch_release(struct scratch *scratch)
+{
+    if (scratch->start)
+        os_give_back(scratch->start, scratch->bytes);
+    scratch->start = NULL;
+    scratch->bytes = 0;
+    changes++;
+}
+
+const struct scratch *scratch_first(void)
+{
+    return first;
+}
+
+size_t scratch_changes(void)
+{
+    return changes;
+}

@@ -1,0 +1,98 @@
+#include "os/tasks.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "os/clock.h"
+#include "os/cpu.h"
+
+/* glibc's other name for clone, which programs do not wrap. */
+int __clone(int (*body)(void *), void *stack, int flags, void *argument, ...);
+
+enum { TURNS_SPINNING = 200, TURNS_YIELDING = 2000, NAP_NANOSECONDS = 50000 };
+
+static int run_task(void *argument)
+{
+    struct task *task = argument;
+    OS_CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
+    if (OS_CALL(getppid, 0) == task->parent)
+        task->body(task);
+    return 0;
+}
+
+/* In a new namespace the task would be process 1, and its end would close that to the program. */
+static bool children_share_our_namespace(void)
+{
+    char ours[32] = "";
+    char theirs[32] = "";
+    OS_CALL(readlinkat, 0, "/proc/thread-self/ns/pid", ours, sizeof ours);
+    OS_CALL(readlinkat, 0, "/proc/thread-self/ns/pid_for_children", theirs, sizeof theirs);
+    return __builtin_memcmp(ours, theirs, sizeof ours) == 0;
+}
+
+bool task_start(struct task *task, struct extent stack)
+{
+    task->id = 0;
+    if (!children_share_our_namespace())
+        return false;
+    task->parent = (int)OS_CALL(getpid, 0);
+    int saved_errno = errno;
+    /* With no exit signal, only a wait with __WALL or __WCLONE sees it. */
+    int id = __clone(run_task, (void *)stack.end,
+                     CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED, task);
+    errno = saved_errno;
+    task->id = id > 0 ? id : 0;
+    return id > 0;
+}
+
+/* ECHILD means that a thread of the program, waiting with __WALL, came first. */
+static bool reap(struct task *task, int flags)
+{
+    long result = task->id ? OS_CALL(wait4, task->id, NULL, __WALL | flags, NULL) : -ECHILD;
+    if (result != 0 && result != -EINTR)
+        task->id = 0;
+    return task->id == 0;
+}
+
+bool task_has_ended(struct task *task)
+{
+    return reap(task, WNOHANG);
+}
+
+void task_kill(struct task *task)
+{
+    if (task->id)
+        OS_CALL(kill, task->id, SIGKILL);
+}
+
+void task_join(struct task *task)
+{
+    while (!reap(task, 0))
+        ;
+}
+
+void os_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t nanoseconds)
+{
+    struct timespec limit = timespec_of(nanoseconds);
+    OS_CALL(futex, word, FUTEX_WAIT_PRIVATE, seen, nanoseconds ? &limit : NULL);
+}
+
+void os_wake_all(_Atomic uint32_t *word)
+{
+    OS_CALL(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+void os_back_off(size_t turn)
+{
+    if (turn < TURNS_SPINNING)
+        os_relax();
+    else if (turn < TURNS_YIELDING)
+        OS_CALL(sched_yield, 0);
+    else
+        os_wait(&(_Atomic uint32_t){0}, 0, NAP_NANOSECONDS);
+}

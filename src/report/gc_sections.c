@@ -1,0 +1,160 @@
+#include "report/gc_sections.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "gc/audit.h"
+#include "gc/collector.h"
+#include "gc/graph_log.h"
+#include "heap/options.h"
+
+enum { MOST_CPUS = 256 };
+
+/* printf would use the program's decimal point. */
+struct decimal {
+    char text[32];
+};
+
+static struct decimal decimal(double value, unsigned places)
+{
+    struct decimal result;
+    uint64_t scale = 1;
+    for (unsigned i = 0; i < places; i++)
+        scale *= 10;
+    uint64_t scaled = (uint64_t)(value * (double)scale + 0.5);
+    snprintf(result.text, sizeof result.text, "%lu.%0*lu", scaled / scale, (int)(places % 10),
+             scaled % scale);
+    return result;
+}
+
+static struct decimal milliseconds(uint64_t nanoseconds)
+{
+    return decimal((double)nanoseconds / 1e6, 2);
+}
+
+static size_t all_missed(struct audit_findings findings)
+{
+    return findings.missed[AUDIT_FREED] + findings.missed[AUDIT_RESIZED] +
+           findings.missed[AUDIT_REACHED];
+}
+
+static void write_field(struct text *text, const char *name, uint64_t value)
+{
+    text_format(text, ",\n    \"%s\": %lu", name, value);
+}
+
+#define WRITE_FIELD(text, record, name) write_field(text, #name, (record).name)
+
+static void write_gc(struct text *text, struct smm_gc_stats stats)
+{
+    text_format(text, ",\n  \"gc\": {\n    \"collections\": %zu", stats.collections);
+    WRITE_FIELD(text, stats, skipped);
+    WRITE_FIELD(text, stats, stops_by_signal);
+    WRITE_FIELD(text, stats, marked_objects);
+    WRITE_FIELD(text, stats, steals);
+    WRITE_FIELD(text, stats, stalls);
+    WRITE_FIELD(text, stats, shortcuts);
+    WRITE_FIELD(text, stats, reclaimed_objects);
+    WRITE_FIELD(text, stats, reclaimed_bytes);
+    WRITE_FIELD(text, stats, finalized);
+    WRITE_FIELD(text, stats, total_pause_ns);
+    WRITE_FIELD(text, stats, max_pause_ns);
+    WRITE_FIELD(text, stats, last_pause_ns);
+    WRITE_FIELD(text, stats, markers);
+    WRITE_FIELD(text, stats, live_objects);
+    WRITE_FIELD(text, stats, live_bytes);
+    WRITE_FIELD(text, stats, root_bytes);
+    text_put(text, "\n  }");
+}
+
+static void write_audit(struct text *text, struct audit_findings findings)
+{
+    text_format(text, ",\n  \"audit\": {\n    \"missed\": %zu", all_missed(findings));
+    WRITE_FIELD(text, findings, missed_bytes);
+    write_field(text, "freed", findings.missed[AUDIT_FREED]);
+    write_field(text, "resized", findings.missed[AUDIT_RESIZED]);
+    write_field(text, "reached", findings.missed[AUDIT_REACHED]);
+    WRITE_FIELD(text, findings, unreachable);
+    WRITE_FIELD(text, findings, unreachable_bytes);
+    text_put(text, "\n  }");
+}
+
+static void write_graph(struct text *text, struct graph_summary summary)
+{
+    text_format(text, ",\n  \"graph\": {\n    \"samples\": %zu", summary.samples);
+    WRITE_FIELD(text, summary, objects);
+    WRITE_FIELD(text, summary, depth);
+    write_field(text, "predicted_pause_ns", summary.pause_ns);
+    text_format(text, ",\n    \"relative_depth\": %s,\n    \"speedup\": {",
+                decimal(summary.deepest.relative_depth, 9).text);
+    for (size_t cpus = 1; cpus <= MOST_CPUS; cpus *= 2)
+        text_format(text, "%s\"%zu\": %s", cpus > 1 ? ", " : "", cpus,
+                    decimal(graph_speedup(&summary.deepest, cpus), 3).text);
+    text_put(text, "}\n  }");
+}
+
+static bool applies(struct smm_gc_stats stats)
+{
+    return options.mode != MODE_PLAIN || stats.collections + stats.skipped > 0;
+}
+
+void gc_sections_write(struct text *text)
+{
+    struct smm_gc_stats stats = collector_stats();
+    if (applies(stats))
+        write_gc(text, stats);
+    if (options.mode == MODE_AUDIT)
+        write_audit(text, audit_findings());
+    if (options.graph)
+        write_graph(text, graph_log_summary());
+}
+
+void gc_totals_write(struct text *text)
+{
+    struct smm_gc_stats stats = collector_stats();
+    if (!applies(stats))
+        return;
+    text_format(text,
+                "\n%zu collections (%zu skipped) reclaimed %zu blocks, %zu KiB\n"
+                "pauses: %s ms in all, %s ms at most\n"
+                "marking: %zu objects, %zu steals, %zu stalls, %zu shortcuts\n",
+                stats.collections, stats.skipped, stats.reclaimed_objects,
+                stats.reclaimed_bytes / KIB, milliseconds(stats.total_pause_ns).text,
+                milliseconds(stats.max_pause_ns).text, stats.marked_objects, stats.steals,
+                stats.stalls, stats.shortcuts);
+}
+
+static void tell_of_audit(struct text *text, struct audit_findings findings)
+{
+    text_format(
+        text,
+        "scalemm: audit of process %d, %zu marks: %zu blocks missed (%zu freed, %zu resized, "
+        "%zu reached again); %zu blocks, %zu bytes, are unreachable\n",
+        getpid(), collector_stats().collections, all_missed(findings), findings.missed[AUDIT_FREED],
+        findings.missed[AUDIT_RESIZED], findings.missed[AUDIT_REACHED], findings.unreachable,
+        findings.unreachable_bytes);
+}
+
+static void tell_of_graph(struct text *text, struct graph_summary summary)
+{
+    text_format(text,
+                "scalemm: graph of process %d, %zu samples: %zu objects, depth %zu, relative depth "
+                "%s%%, worst-case pause %s ms\nscalemm: worst-case speed-up by CPUs:",
+                getpid(), summary.samples, summary.objects, summary.depth,
+                decimal(100 * summary.deepest.relative_depth, 4).text,
+                milliseconds(summary.pause_ns).text);
+    for (size_t cpus = 1; cpus <= MOST_CPUS; cpus *= 2)
+        text_format(text, "%s %zu: %s", cpus > 1 ? "," : "", cpus,
+                    decimal(graph_speedup(&summary.deepest, cpus), 1).text);
+    text_put(text, "\n");
+}
+
+void gc_findings_write(int fd)
+{
+    struct text text = {.fd = fd};
+    if (options.mode == MODE_AUDIT)
+        tell_of_audit(&text, audit_findings());
+    if (options.graph)
+        tell_of_graph(&text, graph_log_summary());
+    text_flush(&text);
+}
