@@ -5,6 +5,7 @@
 #include "gc/fresh.h"
 #include "heap/identify.h"
 #include "heap/kinds.h"
+#include "os/cpu.h"
 
 /* Runs the finalizers that are due, too. */
 void *collected_allocate_slowly(size_t size, enum block_kind kind);
@@ -14,7 +15,12 @@ static ALWAYS_INLINE void *collected_allocate(size_t size, enum block_kind kind)
     struct cache *cache = thread_cache;
     void *item =
         likely(cache && size < MEDIUM_MAX) ? fresh_item(kind_bins_of(cache, kind), size) : NULL;
-    return likely(item) ? item : collected_allocate_slowly(size, kind);
+    if (unlikely(!item))
+        return collected_allocate_slowly(size, kind);
+    /* Items come in the order of their addresses, and a sweep does not bring them into the cache.
+     */
+    prefetch_for_writing((const char *)item + 2 * KIB);
+    return item;
 }
 
 /* For free() and realloc(), which run no finalizers. */

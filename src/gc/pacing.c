@@ -14,6 +14,7 @@ static struct {
     _Atomic size_t budget;
     _Atomic size_t allocated;
     size_t live_bytes;
+    size_t recent_peak; /* of the footprint */
 } pacing;
 
 static size_t get(const _Atomic size_t *value)
@@ -62,10 +63,18 @@ void pacing_expect_garbage(void)
     set(&pacing.limit, min_size(pacing_limit(), pages_footprint() + SMALL_BUDGET));
 }
 
+/* A heap that was larger a while ago may fill that room again, since it adds nothing to the peak.
+ */
+static size_t budget_for_garbage(size_t live_bytes, size_t work)
+{
+    size_t room = excess(pacing.recent_peak, live_bytes + MIB);
+    return max_size(SMALL_BUDGET, clamp_size(room, work / 2, 3 * work));
+}
+
 static size_t budget_after(struct tally tally, size_t work)
 {
     if (tally.has_other_kinds)
-        return max_size(SMALL_BUDGET, work / 8 * 5);
+        return budget_for_garbage(tally.live_bytes, work);
     if (options.mode != MODE_COLLECT)
         return max_size(SMALL_BUDGET, max_size(work, pages_footprint()) / 2);
     bool is_leaking = tally.dead_bytes >= get(&pacing.budget) / 8;
@@ -75,6 +84,7 @@ static size_t budget_after(struct tally tally, size_t work)
 size_t pacing_plan(struct tally tally, size_t root_bytes)
 {
     pacing.live_bytes = tally.live_bytes;
+    pacing.recent_peak = max_size(pacing.recent_peak - pacing.recent_peak / 64, pages_footprint());
     set(&pacing.budget, budget_after(tally, tally.live_bytes + root_bytes));
     return get(&pacing.budget);
 }

@@ -182,3 +182,15 @@ void region_each_white(const struct region *region, void (*visit)(struct object,
         }
     }
 }
+
+size_t region_next_grey(const struct region *region, size_t index)
+{
+    for (; index < region->objects; index = align_down(index, CELLS_PER_WORD) + CELLS_PER_WORD) {
+        const cell_word *word = (const cell_word *)region->colours + index / CELLS_PER_WORD;
+        uint64_t grey = __atomic_load_n(word, __ATOMIC_RELAXED) & GREY * LOW_BITS_OF_BYTES;
+        grey >>= index % CELLS_PER_WORD * 8;
+        if (grey)
+            return index + lowest_bit(grey) / 8;
+    }
+    return region->objects;
+}

@@ -59,7 +59,7 @@ struct mark_map {
 
 void map_clear(struct mark_map *map);
 
-/* In any order. Objects in a row have from 16 to MAP_LARGEST_ITEM bytes. */
+/* In any order. Objects in a row have up to MAP_LARGEST_ITEM bytes; all have a multiple of 16. */
 void map_add(struct mark_map *map, const void *start, size_t object_bytes, size_t objects,
              bool is_scanned, void *owner);
 
@@ -71,6 +71,9 @@ void region_paint(const struct region *region, const uint64_t *bits);
 
 /* A bit for each WHITE one of the 64 objects from 64 * `word` on. Needs no marker to be running. */
 uint64_t region_white_bits(const struct region *region, size_t word);
+
+/* The first GREY object from `index` on, or else the number of objects. */
+size_t region_next_grey(const struct region *region, size_t index);
 
 static inline enum colour colour_of(const colour_cell *cell)
 {

@@ -1,9 +1,15 @@
 #include "mark/marker.h"
 
+#include "os/cpu.h"
+
 enum {
     /* Cache misses that are under way at once. */
     QUEUE_ENTRIES = 32,
     STEPS_BETWEEN_OFFERS = 64,
+    /* So many pointers within regions earn one between regions a way past the queue. */
+    NEAR_PER_FAR = 16,
+    MOST_CREDIT = 16 * NEAR_PER_FAR,
+    STEPS_PREFETCHED = 32,
 };
 
 /* Longer parts are halved, so that other markers can help. */
@@ -15,115 +21,144 @@ struct sighting {
     struct work work;
 };
 
-/* What the loop keeps in registers. `top` is the work list's, which is stale meanwhile. */
+/*
+ * What the loop keeps in registers. `top` is the work list's, which is stale meanwhile.
+ *
+ * A graph that lies in the order of its allocation is marked depth first, nearest object first,
+ * which reads memory in sequence. Pointers that lead far are put off in a queue until their targets
+ * are in the cache, unless they are so few that this would only break up the sequence.
+ */
 struct pass {
     struct marker *marker;
-    struct map_index index;
+    uintptr_t mask, lowest;
+    size_t span;
     struct work *top;
-    const struct region *near; /* that of the object being scanned */
-    struct sighting *queue;
+    const struct region *near; /* that of the last small object that was scanned */
+    uintptr_t next;            /* 0, or the object in it to scan next, which is on no list */
+    size_t credit;
     size_t first, end; /* of the queue, without wrapping */
+    struct sighting *queue;
 };
 
-static COLD struct work *make_room(struct marker *marker, struct work *top)
-{
-    marker->list.top = top;
-    return work_list_make_room(&marker->list) ? marker->list.top : NULL;
-}
-
-static ALWAYS_INLINE void shade(struct pass *pass, colour_cell *colour, struct work work)
+static ALWAYS_INLINE bool claim(colour_cell *colour)
 {
     if (colour_of(colour) != WHITE)
-        return;
+        return false;
     colour_set(colour, BLACK);
-    if (unlikely(pass->top == pass->marker->list.limit)) {
-        struct work *top = make_room(pass->marker, pass->top);
-        if (!top) {
-            colour_set(colour, GREY);
-            pass->marker->left_grey = true;
-            return;
-        }
-        pass->top = top;
-    }
-    *pass->top++ = work;
+    return true;
 }
 
 static ALWAYS_INLINE void shade_oldest_sighting(struct pass *pass)
 {
     const struct sighting *oldest = &pass->queue[pass->first++ % QUEUE_ENTRIES];
-    shade(pass, oldest->colour, oldest->work);
+    if (claim(oldest->colour))
+        *pass->top++ = oldest->work;
 }
 
-static ALWAYS_INLINE void sight(struct pass *pass, const struct region *region, uintptr_t address)
+static ALWAYS_INLINE void follow_far(struct pass *pass, uintptr_t address)
 {
+    const struct region *region = map_nearest(&pass->marker->index, address);
+    if (!region_holds(region, address))
+        return;
     size_t index = region_index(region, address);
     colour_cell *colour = &region->colours[index];
-    if (region->scanned_bytes == 0) {
-        colour_set(colour, BLACK);
+    struct work work = {region_object(region, index), region->scanned_bytes};
+    if (work.bytes == 0) {
+        claim(colour);
         return;
     }
-    struct work work = {region_object(region, index), region->scanned_bytes};
     __builtin_prefetch((const void *)work.start);
-    __builtin_prefetch((const void *)colour, 1);
+    if (pass->credit >= NEAR_PER_FAR) {
+        pass->credit = min_size(pass->credit, MOST_CREDIT) - NEAR_PER_FAR;
+        if (claim(colour))
+            *pass->top++ = work;
+        return;
+    }
+    prefetch_for_writing(colour);
     if (pass->end - pass->first == QUEUE_ENTRIES)
         shade_oldest_sighting(pass);
     pass->queue[pass->end++ % QUEUE_ENTRIES] = (struct sighting){colour, work};
 }
 
-/* A pointer into the same region skips the lookup and the queue: its target is probably at hand. */
-static ALWAYS_INLINE void follow(struct pass *pass, uintptr_t word)
+static ALWAYS_INLINE size_t distance(uintptr_t a, uintptr_t b)
 {
-    uintptr_t address = word & pass->index.mask;
+    return a > b ? a - b : b - a;
+}
+
+static ALWAYS_INLINE void follow_near(struct pass *pass, uintptr_t address, uintptr_t from)
+{
     const struct region *region = pass->near;
-    if (region_holds(region, address)) {
-        size_t index = region_index(region, address);
-        shade(pass, &region->colours[index],
-              (struct work){region_object(region, index), region->scanned_bytes});
-    } else if (map_spans(&pass->index, address)) {
-        region = map_nearest(&pass->index, address);
-        if (region_holds(region, address))
-            sight(pass, region, address);
+    size_t index = region_index(region, address);
+    if (!claim(&region->colours[index]))
+        return;
+    uintptr_t start = address;
+    /* A branch, so that on a list the next load does not wait for the division. */
+    __asm__("" : "+r"(start));
+    if (unlikely(region_object(region, index) != address)) {
+        start = region_object(region, index);
+        __asm__ volatile("");
+    }
+    pass->credit++;
+    if (pass->next) {
+        bool is_nearer = distance(start, from) < distance(pass->next, from);
+        *pass->top++ = (struct work){is_nearer ? pass->next : start, region->scanned_bytes};
+        start = is_nearer ? start : pass->next;
+    }
+    pass->next = start;
+}
+
+/* It pushes one entry at most. */
+static ALWAYS_INLINE void follow(struct pass *pass, uintptr_t word, uintptr_t from)
+{
+    uintptr_t address = word & pass->mask;
+    if (address - pass->lowest >= pass->span)
+        return;
+    if (region_holds(pass->near, address))
+        follow_near(pass, address, from);
+    else
+        follow_far(pass, address);
+}
+
+/* For an object that is read directly: whole pairs of words, of which many are zero. */
+static ALWAYS_INLINE void scan_object(struct pass *pass, uintptr_t start, size_t bytes)
+{
+    const char *at = (const char *)start;
+    for (const char *end = at + bytes; at < end; at += 2 * sizeof(uintptr_t)) {
+        uintptr_t first = word_at(at);
+        uintptr_t second = word_at(at + sizeof(uintptr_t));
+        if (!(first | second))
+            continue;
+        follow(pass, first, start);
+        follow(pass, second, start);
     }
 }
 
-static ALWAYS_INLINE void scan(struct pass *pass, struct extent memory, size_t stride)
+static void shade(struct marker *marker, colour_cell *colour, struct work work)
 {
-    for (uintptr_t at = memory.start; at + sizeof(uintptr_t) <= memory.end; at += stride)
-        follow(pass, word_at((const void *)at));
+    if (claim(colour) && work.bytes > 0 && !work_list_push(&marker->list, work)) {
+        colour_set(colour, GREY);
+        marker->left_grey = true;
+    }
 }
 
-static struct work work_for(struct extent part)
+/* The way for any memory and any state of the work list, with no queue. */
+static void scan_slowly(struct marker *marker, struct extent memory, size_t stride)
 {
-    return (struct work){part.start, extent_bytes(part) | WORK_IS_PART};
+    for (uintptr_t at = memory.start; at + sizeof(uintptr_t) <= memory.end; at += stride) {
+        struct object object = map_find(&marker->index, word_at((const void *)at));
+        if (object.region)
+            shade(marker, object.colour, (struct work){object.start, object.region->scanned_bytes});
+    }
 }
 
-static ALWAYS_INLINE struct pass begin_pass(struct marker *marker, struct sighting *queue)
+void marker_add_part(struct extent part, void *context)
 {
-    struct map_index index = marker->marking->map->index;
-    return (struct pass){marker, index, marker->list.top, index.regions, queue, 0, 0};
-}
-
-static ALWAYS_INLINE void end_pass(struct pass *pass)
-{
-    while (pass->first != pass->end)
-        shade_oldest_sighting(pass);
-    pass->marker->list.top = pass->top;
-}
-
-static COLD void scan_at_once(struct marker *marker, struct extent rest)
-{
+    struct marker *marker = context;
     const struct reader *reader = marker->marking->reader;
-    struct sighting queue[QUEUE_ENTRIES];
-    struct pass pass = begin_pass(marker, queue);
-    while (rest.start < rest.end)
-        scan(&pass, reader_take(reader, &rest, &marker->buffer), reader_stride(reader));
-    end_pass(&pass);
-}
-
-void marker_add_part(struct extent part, void *marker)
-{
-    if (!work_list_push(&((struct marker *)marker)->list, work_for(part)))
-        scan_at_once(marker, part);
+    if (work_list_push(&marker->list, (struct work){part.start, extent_bytes(part) | WORK_IS_PART}))
+        return;
+    while (part.start < part.end)
+        scan_slowly(marker, reader_take(reader, &part, &marker->buffer), reader_stride(reader));
 }
 
 /* Returns the first page of a long piece of work, to be scanned, and queues the rest. */
@@ -147,6 +182,30 @@ static NEVER_INLINE struct extent open_long(struct marker *marker, struct work w
     return reader_take(reader, &rest, &marker->buffer);
 }
 
+static void offer_if_wanted(struct marker *marker)
+{
+    if (marker->shares && !work_list_has_offer(&marker->list))
+        work_list_offer(&marker->list);
+}
+
+/* For a page of words, with no check on the way. */
+static ALWAYS_INLINE bool has_room(const struct work_list *list, const struct work *top)
+{
+    return list->limit - top > (ptrdiff_t)(READER_PAGE / sizeof(uintptr_t));
+}
+
+/* Returns what is left for scan_object(): whole pairs of words, for which there is room. */
+static NEVER_INLINE struct extent open_part(struct marker *marker, struct work work)
+{
+    struct extent memory = open_long(marker, work);
+    size_t pairs = has_room(&marker->list, marker->list.top + 1)
+                       ? align_down(extent_bytes(memory), 2 * sizeof(uintptr_t))
+                       : 0;
+    scan_slowly(marker, (struct extent){memory.start + pairs, memory.end}, sizeof(uintptr_t));
+    offer_if_wanted(marker);
+    return (struct extent){memory.start, memory.start + pairs};
+}
+
 static COLD void park(struct marker *marker)
 {
     struct work_list *list = &marker->list;
@@ -155,49 +214,91 @@ static COLD void park(struct marker *marker)
     marker->patience = SIZE_MAX;
 }
 
-static ALWAYS_INLINE void drain(struct marker *marker, size_t stride)
+static ALWAYS_INLINE void empty_queue(struct pass *pass)
+{
+    pass->marker->list.top = pass->top;
+    for (; pass->first != pass->end; pass->first++) {
+        const struct sighting *oldest = &pass->queue[pass->first % QUEUE_ENTRIES];
+        shade(pass->marker, oldest->colour, oldest->work);
+    }
+}
+
+/* Scans an object, and then its nearest new neighbour, for as long as there is one. */
+static ALWAYS_INLINE void scan_chain(struct pass *pass, uintptr_t start, size_t bytes)
+{
+    for (;;) {
+        scan_object(pass, start, bytes);
+        if (!pass->next)
+            return;
+        __builtin_prefetch((const void *)(pass->next + (pass->next - start) * STEPS_PREFETCHED));
+        start = pass->next;
+        pass->next = 0;
+        bytes = pass->near->scanned_bytes;
+        if (unlikely(!has_room(&pass->marker->list, pass->top))) {
+            *pass->top++ = (struct work){start, bytes};
+            return;
+        }
+    }
+}
+
+/* Returns when the stack is empty, or too full for pushes that are not checked. */
+static void drain_quickly(struct marker *marker)
 {
     struct work_list *list = &marker->list;
     struct sighting queue[QUEUE_ENTRIES];
-    struct pass pass = begin_pass(marker, queue);
+    struct pass pass = {marker,    marker->index.mask,    marker->index.lowest, marker->index.span,
+                        list->top, marker->index.regions, .queue = queue};
     size_t narrow_steps = 0;
-    for (size_t steps = 1;; steps++) {
+    for (size_t steps = 1; likely(has_room(list, pass.top)); steps++) {
         if (pass.top == list->bottom) {
             if (pass.first == pass.end)
                 break;
             narrow_steps = pass.end - pass.first <= NARROW_ENTRIES ? narrow_steps + 1 : 0;
-            if (likely(narrow_steps < marker->patience)) {
-                shade_oldest_sighting(&pass);
-                continue;
+            if (unlikely(narrow_steps >= marker->patience)) {
+                empty_queue(&pass);
+                park(marker);
+                return;
             }
-            end_pass(&pass);
-            park(marker);
-            pass.top = list->top;
+            shade_oldest_sighting(&pass);
             continue;
         }
+        if (steps % STEPS_BETWEEN_OFFERS == 0) {
+            list->top = pass.top;
+            offer_if_wanted(marker);
+        }
         struct work work = *--pass.top;
-        struct extent memory = {work.start, work.start + work.bytes};
         if (unlikely(work.bytes >= READER_PAGE)) {
             list->top = pass.top;
-            memory = open_long(marker, work);
+            struct extent memory = open_part(marker, work);
             pass.top = list->top;
-            steps = 0;
+            work = (struct work){memory.start, extent_bytes(memory)};
         } else if (!region_holds(pass.near, work.start)) {
-            pass.near = map_nearest(&pass.index, work.start);
+            pass.near = map_nearest(&marker->index, work.start);
         }
-        if (steps % STEPS_BETWEEN_OFFERS == 0 && marker->shares && !work_list_has_offer(list)) {
-            list->top = pass.top;
-            work_list_offer(list);
-        }
-        scan(&pass, memory, stride);
+        scan_chain(&pass, work.start, work.bytes);
     }
-    list->top = list->bottom = list->base;
+    empty_queue(&pass);
+}
+
+static void step_slowly(struct marker *marker)
+{
+    struct work work = *--marker->list.top;
+    struct extent memory = work.bytes >= READER_PAGE
+                               ? open_long(marker, work)
+                               : (struct extent){work.start, work.start + work.bytes};
+    scan_slowly(marker, memory, reader_stride(marker->marking->reader));
+    offer_if_wanted(marker);
 }
 
 void marker_drain(struct marker *marker)
 {
-    if (marker->marking->reader->is_unaligned)
-        drain(marker, 1);
-    else
-        drain(marker, sizeof(uintptr_t));
+    struct work_list *list = &marker->list;
+    while (list->top > list->bottom) {
+        if (!marker->marking->reader->is_unaligned &&
+            (has_room(list, list->top) || (work_list_make_room(list) && has_room(list, list->top))))
+            drain_quickly(marker);
+        else
+            step_slowly(marker);
+    }
+    list->top = list->bottom = list->base;
 }

@@ -10,6 +10,7 @@
 enum { NARROW_ENTRIES = 6 };
 
 struct marker {
+    struct map_index index;
     const struct marking *marking;
     bool shares;     /* there are other markers */
     bool left_grey;  /* its work list was full */

@@ -40,9 +40,7 @@ static bool take_roots(struct round *round, struct marker *marker)
 
 static void take_grey_of(struct marker *marker, const struct region *region)
 {
-    for (size_t index = 0; index < region->objects; index++) {
-        if (colour_of(&region->colours[index]) != GREY)
-            continue;
+    for (size_t index = 0; (index = region_next_grey(region, index)) < region->objects; index++) {
         colour_set(&region->colours[index], BLACK);
         struct work work = {region_object(region, index), region->scanned_bytes};
         while (!work_list_push(&marker->list, work))
@@ -121,6 +119,7 @@ static void open_markers(struct round *round)
     const struct marking *marking = round->marking;
     for (size_t i = 0; i < marking->workers->count; i++) {
         struct marker *marker = &round->markers[i];
+        marker->index = marking->map->index;
         marker->marking = marking;
         marker->shares = marking->workers->count > 1;
         marker->left_grey = false;

@@ -41,7 +41,7 @@ struct work_list {
 void work_list_open(struct work_list *list, size_t most);
 void work_list_close(struct work_list *list);
 
-/* For a stack whose top is at its limit. */
+/* For a stack whose top is at or near its limit. */
 bool work_list_make_room(struct work_list *list);
 
 static inline bool work_list_push(struct work_list *list, struct work work)

@@ -23,6 +23,16 @@ static inline bool os_failed(long result)
     return (unsigned long)result >= -4095UL;
 }
 
+/* gcc emits x86's instruction for this only if told that the CPU has it; the rest ignore it. */
+static ALWAYS_INLINE void prefetch_for_writing(const volatile void *address)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)address, 1);
+#endif
+}
+
 /* One turn of a loop that waits for another CPU. */
 void os_relax(void);
 
