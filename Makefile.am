@@ -70,3 +70,4 @@ include src/report/Makefile.am
 include preload/Makefile.am
 include tests/Makefile.am
 include bench/Makefile.am
+include examples/Makefile.am

@@ -55,3 +55,6 @@ include tests/hazards/Makefile.am
 include tests/api/Makefile.am
 include tests/stress/Makefile.am
 include tests/unit/Makefile.am
+include tests/mark/Makefile.am
+include tests/world/Makefile.am
+include tests/collector/Makefile.am
