@@ -84,8 +84,8 @@ bench_startup_empty_so_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@
 bench-programs: $(bench_programs)
 
 ## For example: make bench BENCH_FLAGS='-w pair/16 -a jemalloc,scalemm'
-BENCH_FLAGS = --suite programs,synthetic,latency,hot-pair,startup,footprint,scaling --repeats 3 \
-	--json bench.json
+BENCH_FLAGS = --suite programs,synthetic,latency,hot-pair,startup,footprint,scaling,collector \
+	--repeats 3 --json bench.json
 bench: libscalemm.la bench-programs
 	CC='$(CC)' $(srcdir)/scripts/compare --build . $(BENCH_FLAGS)
 CLEANFILES += bench.json
@@ -96,7 +96,8 @@ EXTRA_DIST += scripts/compare scripts/quickstart bench/__init__.py \
 	bench/compare/native/measure.c bench/compare/native/mimalloc_forward.c \
 	bench/compare/native/owner_probe.c bench/compare/options.py bench/compare/progress.py \
 	bench/compare/ratios.py bench/compare/runner.py bench/compare/suites/__init__.py \
-	bench/compare/suites/benchmarks.py bench/compare/suites/inputs.py \
+	bench/compare/suites/benchmarks.py bench/compare/suites/collector.py \
+	bench/compare/suites/inputs.py bench/compare/suites/row_programs.py \
 	bench/compare/suites/more.py bench/compare/suites/programs.py \
 	bench/compare/suites/redis.py bench/compare/suites/z3.py bench/compare/text_report.py \
 	bench/compare/toolchain.py bench/compare/user_command.py bench/compare/workload.py \

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import CHECKOUT, CompareError, toolchain
@@ -27,6 +27,8 @@ _SONAMES = {
     "scalemm": "libscalemm.so.1",
 }
 _ALWAYS_COMPARED = ("glibc", "jemalloc", "scalemm")
+# scalemm with these options. They are compared only when named, and are nobody's peers.
+MODES = {mode: {"SCALEMM_MODE": mode} for mode in ("collect", "audit")}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Allocator:
 
     name: str
     library: Path
+    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 def select(names: Sequence[str] | None, given: Mapping[str, Path], build: Path,
@@ -43,16 +46,18 @@ def select(names: Sequence[str] | None, given: Mapping[str, Path], build: Path,
     """Those named, or else all that are present. `given` adds libraries and overrides ours."""
     known = list(dict.fromkeys([*HOW_TO_GET, *given]))
     for name in names or ():
-        if name not in known:
-            raise CompareError(f"unknown allocator '{name}': choose from {', '.join(known)}")
+        if name not in (*known, *MODES):
+            raise CompareError(
+                f"unknown allocator '{name}': choose from {', '.join([*known, *MODES])}")
     wanted = list(dict.fromkeys([*(names or known), *given]))
     chosen = []
     for name in wanted:
-        library = given.get(name) or _find(name, build)
+        maker = "scalemm" if name in MODES else name
+        library = given.get(name) or given.get(maker) or _find(maker, build)
         if library is not None:
-            chosen.append(Allocator(name, _preloadable(name, library, folder)))
+            chosen.append(Allocator(name, _preloadable(name, library, folder), MODES.get(name, {})))
         elif names or name in _ALWAYS_COMPARED:
-            raise CompareError(f"{name} not found: {HOW_TO_GET[name]}")
+            raise CompareError(f"{maker} not found: {HOW_TO_GET[maker]}")
         else:
             print(f"leaving out {name}: {HOW_TO_GET[name]}", file=sys.stderr)
     return chosen

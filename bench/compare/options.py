@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import CHECKOUT
-from .allocators import HOW_TO_GET
+from .allocators import HOW_TO_GET, MODES
 from .suites import SUITE_NAMES
 
 
@@ -52,7 +52,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("allocators").add_argument
     add("-a", "--allocators", type=_names, action="extend", metavar="NAME,...",
-        help=f"from {', '.join(HOW_TO_GET)} (default: all that are present)")
+        help=f"from {', '.join(HOW_TO_GET)} (default: all that are present), "
+             f"and scalemm's modes {', '.join(MODES)}")
     add("--with", dest="given", type=_named_library, action="append", default=[],
         metavar="NAME=LIB.so", help="add an allocator, or replace one; may be repeated")
     add("--scalemm", dest="given", type=lambda path: _named_library(f"scalemm={path}"),

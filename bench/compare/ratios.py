@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean, median
 
+from .allocators import MODES
 from .experiment import Samples
 from .workload import IDLE_RSS, PEAK_RSS, Metric
 
-SUBJECT = "scalemm"  # every other allocator is its peer
+SUBJECT = "scalemm"
+_OURS = (SUBJECT, *MODES)  # every other allocator is a peer
 
 Values = Mapping[str, Sequence[float]]  # by allocator, one for each repeat
 
@@ -106,7 +108,7 @@ def _giving_back(samples: Samples) -> list[str]:
     """In a row that frees and refills, the peers that let go of at least half of their peak.
     The others never pay to fault it in again."""
     return [who for who, idle in samples.get(IDLE_RSS, {}).items()
-            if who != SUBJECT and median(idle) <= median(samples[PEAK_RSS][who]) / 2]
+            if who not in _OURS and median(idle) <= median(samples[PEAK_RSS][who]) / 2]
 
 
 def _means(metric: Metric, rows: Sequence[Values], baseline: str) -> list[Row]:
@@ -122,7 +124,7 @@ def _means(metric: Metric, rows: Sequence[Values], baseline: str) -> list[Row]:
 
 def _row(name: str, estimates: Mapping[str, Estimate], baseline: str,
          giving_back: Sequence[str]) -> Row:
-    peers = giving_back or [who for who in estimates if who != SUBJECT]
+    peers = giving_back or [who for who in estimates if who not in _OURS]
     best_peer = None
     if peers and SUBJECT in estimates:
         best = min(peers, key=lambda who: estimates[who].median)

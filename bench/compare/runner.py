@@ -4,6 +4,7 @@ import hashlib
 import os
 import signal
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,12 +38,12 @@ class Runner:
             folder / name for name in ("result", "stdout", "stderr", "owners"))
 
     def run_timed(self, job: Job, scratch: Path, allocator: Allocator, warm_mib: int) -> Outcome:
-        return self._run(job, scratch, str(allocator.library), warm_mib, {})
+        return self._run(job, scratch, str(allocator.library), warm_mib, allocator.environment)
 
     def run_checking_owner(self, job: Job, scratch: Path, allocator: Allocator) -> Outcome:
         self._owner_log.write_text("")
         outcome = self._run(job, scratch, f"{self._probe}:{allocator.library}", job.warm_mib,
-                            {"COMPARE_OWNER_LOG": str(self._owner_log)})
+                            {**allocator.environment, "COMPARE_OWNER_LOG": str(self._owner_log)})
         owners = set(os.fsdecode(self._owner_log.read_bytes()).splitlines())
         if not owners and outcome.status != 0:
             raise CompareError(f"ended with {outcome.ending()} before anything was preloaded: it "
@@ -57,7 +58,7 @@ class Runner:
         return outcome
 
     def _run(self, job: Job, scratch: Path, preload: str, warm_mib: int,
-             extra_environment: dict[str, str]) -> Outcome:
+             extra_environment: Mapping[str, str]) -> Outcome:
         with (open(job.stdin, "rb") as stdin, open(self._stdout, "wb") as stdout,
               open(self._stderr, "wb") as stderr):
             parent = subprocess.Popen(

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .. import CompareError
 from ..workload import Workload
-from . import benchmarks, more, programs
+from . import benchmarks, collector, more, programs
+from .row_programs import NotBuilt
 
 Plan = dict[str, list[Workload]]  # by suite
 
@@ -21,6 +22,8 @@ _SUITES: Mapping[str, Callable[[Path], list[Workload]]] = {
     "startup": benchmarks.startup,
     "footprint": benchmarks.footprint,
     "scaling": benchmarks.scaling,
+    "collector": collector.beside_bdwgc,
+    "pauses": collector.pauses,
 }
 SUITE_NAMES = tuple(_SUITES)
 
@@ -66,7 +69,7 @@ def _load(names: Sequence[str], build: Path) -> tuple[Plan, dict[str, str]]:
     for name in _SUITES if "all" in names else names:
         try:
             plan[name] = _SUITES[name](build)
-        except benchmarks.NotBuilt as error:
+        except NotBuilt as error:
             unbuilt[name] = str(error)
     return plan, unbuilt
 

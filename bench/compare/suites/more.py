@@ -49,7 +49,9 @@ def _sort(setting: Setting) -> Job:
 
 def _java(setting: Setting) -> Job:
     log = inputs.access_log(setting.folder, setting.size(100_000, 300))
-    return Job(["java", "-XX:-UsePerfData", PROGRAMS / "Archive.java", log])
+    # The JVM keeps pointers at odd offsets in its code, which matters under scalemm's modes.
+    return Job(["java", "-XX:-UsePerfData", PROGRAMS / "Archive.java", log],
+               {"SCALEMM_SCAN_UNALIGNED": "on"})
 
 
 _XPATH = ("concat(count(//order[item/@cents > 10000][contains(review, 'sta')]), ' ',"
