@@ -5,9 +5,8 @@
  * names it, whatever its unused top bits hold. The map is made anew for each marking.
  *
  *   R1  Regions do not overlap. Region 0 is empty, and stands for no region.
- *   R2  A unit's slot names the highest region that reaches into it; `below` leads on to the
- * others. R3  A region's colours start at a multiple of 8, and are BLACK from its last object to
- * the next.
+ *   R2  A unit's slot names the highest region that reaches into it; `below` leads to the others.
+ *   R3  A region's colours are padded with BLACK to a multiple of 8.
  */
 #ifndef MARK_MAP_H
 #define MARK_MAP_H

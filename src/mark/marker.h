@@ -5,8 +5,7 @@
 #include "mark/marking.h"
 #include "mark/work_list.h"
 
-/* With no more entries than this, a marker is following a few lists, and mostly waits for memory.
- */
+/* With this many entries or fewer, a marker follows a few lists, and mostly waits for memory. */
 enum { NARROW_ENTRIES = 6 };
 
 struct marker {

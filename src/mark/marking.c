@@ -20,6 +20,7 @@ struct round {
     const struct extent *root_array;
     struct marking *marking;
     struct marker *markers;
+    size_t count; /* of markers; that of the workers falls when one is lost */
     _Alignas(CACHE_LINE) _Atomic size_t awake;
 };
 
@@ -58,13 +59,24 @@ static bool take_grey(struct round *round, struct marker *marker)
     return true;
 }
 
-static bool take_back_offer(struct marker *marker)
+/* Only worker 0 can tell. Once it has given up, the host ends the others. */
+static bool must_give_up(const struct round *round, size_t worker, size_t turn)
 {
+    return worker == 0 && (turn + 1) % TURNS_BETWEEN_ROLL_CALLS == 0 &&
+           !round->marking->workers->are_alive();
+}
+
+static bool take_back_offer(struct round *round, size_t worker)
+{
+    struct work_list *list = &round->markers[worker].list;
     /* Acquire, pairs with unlock() in work_list.c. */
-    for (size_t turn = 0; atomic_load_explicit(&marker->list.offered, memory_order_acquire);) {
-        if (work_list_steal(&marker->list, &marker->list))
+    for (size_t turn = 0; atomic_load_explicit(&list->offered, memory_order_acquire); turn++) {
+        if (work_list_steal(list, list))
             return true;
-        os_back_off(turn++);
+        /* A thief may have died with the lock. */
+        if (must_give_up(round, worker, turn))
+            break;
+        os_back_off(turn);
     }
     return false;
 }
@@ -72,7 +84,7 @@ static bool take_back_offer(struct marker *marker)
 /* The count is sequentially consistent: W2 relies on one order of its changes. */
 static bool steal_while_resting(struct round *round, size_t worker)
 {
-    size_t count = round->marking->workers->count;
+    size_t count = round->count;
     for (size_t i = 1; i < count; i++) {
         struct work_list *victim = &round->markers[(worker + i) % count].list;
         if (!work_list_has_offer(victim))
@@ -96,8 +108,7 @@ static bool rest(struct round *round, size_t worker)
             return true;
         }
         counts->stalls += turn == 0;
-        if (worker == 0 && (turn + 1) % TURNS_BETWEEN_ROLL_CALLS == 0 &&
-            !round->marking->workers->are_alive())
+        if (must_give_up(round, worker, turn))
             break;
         os_back_off(turn);
     }
@@ -110,18 +121,18 @@ static void run_marker(size_t worker, void *context)
     struct marker *marker = &round->markers[worker];
     do
         marker_drain(marker);
-    while (take_roots(round, marker) || take_back_offer(marker) || take_grey(round, marker) ||
-           rest(round, worker));
+    while (take_roots(round, marker) || take_back_offer(round, worker) ||
+           take_grey(round, marker) || rest(round, worker));
 }
 
 static void open_markers(struct round *round)
 {
     const struct marking *marking = round->marking;
-    for (size_t i = 0; i < marking->workers->count; i++) {
+    for (size_t i = 0; i < round->count; i++) {
         struct marker *marker = &round->markers[i];
         marker->index = marking->map->index;
         marker->marking = marking;
-        marker->shares = marking->workers->count > 1;
+        marker->shares = round->count > 1;
         marker->left_grey = false;
         marker->counts = (struct mark_counts){0};
         marker->parked_count = 0;
@@ -132,7 +143,7 @@ static void open_markers(struct round *round)
 static void close_markers(struct round *round)
 {
     struct marking *marking = round->marking;
-    for (size_t i = 0; i < marking->workers->count; i++) {
+    for (size_t i = 0; i < round->count; i++) {
         marking->counts.steals += round->markers[i].counts.steals;
         marking->counts.stalls += round->markers[i].counts.stalls;
         marking->counts.shortcuts += round->markers[i].counts.shortcuts;
@@ -142,11 +153,10 @@ static void close_markers(struct round *round)
 
 static bool run_round(struct round *round, size_t patience)
 {
-    const struct workers *workers = round->marking->workers;
-    for (size_t i = 0; i < workers->count; i++)
+    for (size_t i = 0; i < round->count; i++)
         round->markers[i].patience = patience;
-    atomic_store(&round->awake, workers->count);
-    return workers->run(run_marker, round);
+    atomic_store(&round->awake, round->count);
+    return round->marking->workers->run(run_marker, round);
 }
 
 /* Gives parked work back to its markers, with the shortcuts from it. */
@@ -154,13 +164,15 @@ static bool unpark(struct round *round, bool *had_work)
 {
     struct shortcuts shortcuts = {0};
     bool is_sound = true;
-    for (size_t i = 0; i < round->marking->workers->count; i++) {
+    for (size_t i = 0; i < round->count; i++) {
         struct marker *marker = &round->markers[i];
         *had_work |= marker->parked_count > 0;
         while (marker->parked_count > 0) {
             struct work head = marker->parked[--marker->parked_count];
             is_sound = is_sound && shortcuts_take(&shortcuts, marker, head);
-            marker_add_part(extent_at((void *)head.start, head.bytes & ~WORK_IS_PART), marker);
+            /* As a part, a sparse object would be read in full. */
+            if (!work_list_push(&marker->list, head))
+                marker_add_part(extent_at((void *)head.start, head.bytes & ~WORK_IS_PART), marker);
         }
     }
     shortcuts_close(&shortcuts);
@@ -170,7 +182,7 @@ static bool unpark(struct round *round, bool *had_work)
 static bool reopen_grey(struct round *round)
 {
     bool has_grey = false;
-    for (size_t i = 0; i < round->marking->workers->count; i++) {
+    for (size_t i = 0; i < round->count; i++) {
         has_grey |= round->markers[i].left_grey;
         round->markers[i].left_grey = false;
     }
@@ -185,6 +197,7 @@ static bool mark(struct round *round)
     size_t patience = LEAST_PATIENCE + round->marking->map->objects / OBJECTS_PER_NARROW_STEP;
     bool is_sound = true;
     round->markers = round->marking->memory.start;
+    round->count = round->marking->workers->count;
     open_markers(round);
     for (bool has_work = true; is_sound && has_work;) {
         has_work = false;

@@ -1,7 +1,6 @@
 /*
- * How the marker reads memory that may be absent or unreadable: roots, and objects of a page or
- * more. A program can protect only pages that it has to itself, so smaller objects are read
- * directly.
+ * How the marker reads what may be absent or unreadable: roots, and objects of a page or more.
+ * A program can protect only pages that it has to itself, so smaller objects are read directly.
  */
 #ifndef MARK_READER_H
 #define MARK_READER_H
@@ -19,10 +18,9 @@
 /* Any marker may call these at any time. */
 struct reader {
     bool is_unaligned; /* a pointer may start at any byte */
-    /* Within one page: returns the memory itself, or a copy of it in `spare`. NULL if it has none.
-     */
+    /* Within one page: the memory itself, or a copy of it in `spare`. NULL if it is unreadable. */
     const char *(*view)(uintptr_t start, size_t bytes, char *spare);
-    /* Visits at least those parts that may hold anything but zeros. */
+    /* Visits at least the parts that may hold anything but zeros. No word is read across two. */
     void (*each_written)(struct extent extent, extent_visitor *visit, void *context);
 };
 

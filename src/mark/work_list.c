@@ -17,25 +17,41 @@ void work_list_open(struct work_list *list, size_t most)
     list->base = list->bottom = list->top = list->first_stack;
     list->limit = list->base + min_size(most, FIRST_STACK_ENTRIES);
     list->most = most;
+    list->is_moving = false;
     atomic_store_explicit(&list->offered, 0, memory_order_relaxed);
     atomic_flag_clear_explicit(&list->offer_lock, memory_order_relaxed);
 }
 
-void work_list_close(struct work_list *list)
+static void release_stack(struct work_list *list)
 {
     if (list->base != list->first_stack)
         os_give_back(list->base, capacity_of(list) * sizeof *list->base);
+}
+
+void work_list_close(struct work_list *list)
+{
+    if (!list->is_moving)
+        release_stack(list);
+}
+
+static void set_moving(struct work_list *list, bool is_moving)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    list->is_moving = is_moving;
+    atomic_signal_fence(memory_order_seq_cst);
 }
 
 static void move_entries(struct work_list *list, struct work *base, size_t capacity)
 {
     size_t count = list->top - list->bottom;
     memmove(base, list->bottom, count * sizeof *base);
+    set_moving(list, true);
     if (base != list->base)
-        work_list_close(list);
+        release_stack(list);
     list->base = list->bottom = base;
     list->top = base + count;
     list->limit = base + capacity;
+    set_moving(list, false);
 }
 
 bool work_list_make_room(struct work_list *list)
@@ -64,8 +80,7 @@ static bool try_lock(struct work_list *list)
 
 static void unlock(struct work_list *list, size_t offered)
 {
-    /* Release, pairs with take_back_offer(): an owner that sees 0 also sees that the thief is
-     * awake. */
+    /* Release, pairs with take_back_offer(): an owner that sees 0 sees the thief awake. */
     atomic_store_explicit(&list->offered, offered, memory_order_release);
     /* Release, pairs with try_lock(). */
     atomic_flag_clear_explicit(&list->offer_lock, memory_order_release);

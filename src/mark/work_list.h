@@ -1,9 +1,8 @@
 /*
  * A marker's objects that are yet to be scanned: a deque in two parts.
  *
- * The owner pushes and pops at the top of a private stack, with no atomic instruction. From time to
- * time it moves the oldest entries, which lead to the most, into its offer, where others steal
- * them.
+ * The owner pushes and pops at the top of a private stack, with no atomic instruction. At times it
+ * moves the oldest entries, which lead to the most, into its offer, where others steal them.
  *
  *   W1  Only the owner fills an offer, and only when it is empty.
  *   W2  A marker rests only when its stack and offer are empty, and stops resting before it steals.
@@ -29,6 +28,7 @@ enum { OFFER_ENTRIES = 128, FIRST_STACK_ENTRIES = 4096 };
 struct work_list {
     struct work *base, *bottom, *top, *limit; /* the entries are [bottom, top) */
     size_t most;
+    bool is_moving; /* `base` and `limit` may not belong together */
 
     _Alignas(CACHE_LINE) _Atomic size_t offered; /* changes under the lock */
     atomic_flag offer_lock;
@@ -39,6 +39,8 @@ struct work_list {
 
 /* `most` is the limit on the stack's entries; with memory out, it is FIRST_STACK_ENTRIES. */
 void work_list_open(struct work_list *list, size_t most);
+
+/* Its owner may have been killed at any instruction. If the stack was moving, it is leaked. */
 void work_list_close(struct work_list *list);
 
 /* For a stack whose top is at or near its limit. */

@@ -8,7 +8,10 @@ typedef void worker_job(size_t worker, void *context);
 
 struct workers {
     size_t count;
-    /* Runs the job on all of them, on the caller as number 0. False if one was lost. */
+    /*
+     * Runs the job on all of them, on the caller as number 0. False if one was lost: the others
+     * have then been ended wherever they were, and `count` may have fallen.
+     */
     bool (*run)(worker_job *job, void *context);
     /* For worker 0, while it waits for the others within a job. */
     bool (*are_alive)(void);
