@@ -4,7 +4,7 @@
 
 #define LEAF_BYTES ((size_t)1 << MAP_LEAF_BITS)
 #define UNITS_PER_LEAF (LEAF_BYTES >> MAP_UNIT_BITS)
-#define LOW_BITS_OF_BYTES 0x0101010101010101
+#define LOW_BITS_OF_BYTES UINT64_C(0x0101010101010101)
 
 /* Tags may take every bit that no address needs: 17 on x86-64. */
 #define FEWEST_ADDRESSES ((uintptr_t)1 << 47)
