@@ -48,12 +48,25 @@ static void read_folder(struct search *search, char *end)
     limit_to(search, quota, os_read_field(path_of(search, end, "/cpu.cfs_period_us"), "", 10, 0));
 }
 
+/* The list has commas between its names, and ends at a colon. */
+static bool has_cpu_controller(const char *list)
+{
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, ",:");
+        if (after_prefix(list, "cpu") == list + length)
+            return true;
+        if (list[length] != ',')
+            return false;
+    }
+}
+
 /* A line is "id:controllers:path"; version 2 has no controllers. Every ancestor's quota counts. */
 static void read_group(const char *line, void *context)
 {
     struct search *search = context;
+    const char *colon = strchr(line, ':');
     const char *group = strchr(line, '/');
-    bool is_version_1 = strstr(line, ":cpu,") || strstr(line, ":cpu:") || strstr(line, ",cpu:");
+    bool is_version_1 = colon && has_cpu_controller(colon + 1);
     if (!group || !(is_version_1 || after_prefix(line, "0::")))
         return;
     char *top = stpcpy(stpcpy(search->path, search->mount), is_version_1 ? "/cpu" : "");
