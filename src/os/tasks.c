@@ -89,10 +89,11 @@ void os_wake_all(_Atomic uint32_t *word)
 
 void os_back_off(size_t turn)
 {
+    static _Atomic uint32_t never_woken;
     if (turn < TURNS_SPINNING)
         os_relax();
     else if (turn < TURNS_YIELDING)
         OS_CALL(sched_yield, 0);
     else
-        os_wait(&(_Atomic uint32_t){0}, 0, NAP_NANOSECONDS);
+        os_wait(&never_woken, 0, NAP_NANOSECONDS);
 }
