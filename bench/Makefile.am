@@ -90,7 +90,8 @@ bench: libscalemm.la bench-programs
 	CC='$(CC)' $(srcdir)/scripts/compare --build . $(BENCH_FLAGS)
 CLEANFILES += bench.json
 
-EXTRA_DIST += scripts/compare scripts/quickstart bench/__init__.py \
+EXTRA_DIST += scripts/compare scripts/heap-graphs scripts/quickstart bench/__init__.py \
+	bench/compare/heap_graph_chart.py bench/compare/heap_graphs.py bench/compare/script.py \
 	bench/compare/__init__.py bench/compare/allocators.py bench/compare/chart.py \
 	bench/compare/cli.py bench/compare/experiment.py bench/compare/json_report.py \
 	bench/compare/native/measure.c bench/compare/native/mimalloc_forward.c \

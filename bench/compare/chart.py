@@ -20,7 +20,7 @@ _SPARE_COLOURS = ("#cc79a7", "#e69f00", "#999933", "#882255")
 _TIE_OPACITY = 0.35
 _GROUP_HEIGHT = 0.8  # of the distance between rows
 _PANELS_ACROSS = 2
-_STYLE = {
+STYLE = {
     "font.size": 9,
     "figure.constrained_layout.w_pad": 0.15,  # room for a viewer's wider font
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
@@ -38,7 +38,7 @@ def write(path: Path, tables: Sequence[Table], baseline: str) -> None:
     row_inches = max(0.45, 0.14 * len(colours) + 0.12)
     heights = [0.8 + row_inches * max(len(_rows(table)) for table in band)
                for band in bands]
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(10, sum(heights) + 0.4), layout="constrained")
         legend_slot, *slots = figure.add_gridspec(len(bands) + 1, height_ratios=[0.3, *heights])
         _draw_legend(figure.add_subplot(legend_slot), colours)

@@ -1,6 +1,5 @@
 """From the command line to the reports."""
 
-import signal
 import sys
 import tempfile
 from argparse import Namespace
@@ -14,27 +13,19 @@ from .options import parse
 from .progress import Progress
 from .ratios import Table
 from .runner import Runner
+from .script import run_script
 from .workload import CPU_TIME, Setting, Workload
 
 
 def main(arguments: Sequence[str]) -> int:
     options = parse(arguments)
-    # Leaving by exception lets each `with` and `finally` remove its files and processes.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
-    try:
-        if options.list:
-            print(suites.listing(options.suite, options.build))
-            return 0
-        with tempfile.TemporaryDirectory(prefix="scalemm-compare-") as folder:
-            return _compare(options, Path(folder))
-    except (CompareError, OSError) as error:
-        print(f"compare: {error}", file=sys.stderr)
-        return 2
+    return run_script("compare", lambda folder: _compare(options, folder))
 
 
 def _compare(options: Namespace, folder: Path) -> int:
+    if options.list:
+        print(suites.listing(options.suite, options.build))
+        return 0
     plan = ({"command": [user_command.workload(options.command)]} if options.command
             else suites.select(options.suite, options.workloads, options.build))
     chosen = allocators.select(options.allocators, dict(options.given), options.build, folder)

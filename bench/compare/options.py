@@ -4,7 +4,7 @@ import argparse
 import importlib.util
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import CHECKOUT
@@ -26,8 +26,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("--suite, --workloads, --quick and --list do not go with a command")
     if options.check and (options.json or options.svg):
         parser.error("--check measures nothing for --json or --svg")
-    if options.svg and importlib.util.find_spec("matplotlib") is None:
-        parser.error("--svg needs matplotlib: install python3-matplotlib")
     if len(dict(options.given)) < len(options.given):
         parser.error("two libraries have the same name")
     return options
@@ -43,12 +41,8 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("workloads").add_argument
     add("-s", "--suite", type=_names, action="extend", metavar="NAME,...",
         help=f"{', '.join(SUITE_NAMES)} or all (default: programs)")
-    add("-w", "--workloads", type=_names, action="extend", metavar="NAME,...",
-        help="only these, from any suite; shell patterns work")
-    add("--quick", action="store_true", help="tiny inputs: for testing, not for timing")
+    add_row_options(add)
     add("--list", action="store_true", help="list the workloads and exit")
-    add("--build", type=_folder, default=_default_build(), metavar="FOLDER",
-        help="where make built scalemm and the benchmarks (default: %(default)s)")
 
     add = parser.add_argument_group("allocators").add_argument
     add("-a", "--allocators", type=_names, action="extend", metavar="NAME,...",
@@ -73,8 +67,16 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("results").add_argument
     add("--cpu-time", action="store_true", help="also show CPU time")
     add("--json", type=_output_file, metavar="FILE", help="write every sample and ratio")
-    add("--svg", type=_output_file, metavar="FILE", help="draw a chart")
+    add("--svg", type=chart_file, metavar="FILE", help="draw a chart")
     return parser
+
+
+def add_row_options(add: Callable[..., object]) -> None:
+    add("-w", "--workloads", type=_names, action="extend", metavar="NAME,...",
+        help="only these, from any suite; shell patterns work")
+    add("--quick", action="store_true", help="tiny inputs: for testing, not for timing")
+    add("--build", type=_folder, default=_default_build(), metavar="FOLDER",
+        help="where make built scalemm and the benchmarks (default: %(default)s)")
 
 
 def _default_build() -> Path:
@@ -112,3 +114,9 @@ def _output_file(text: str) -> Path:
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise argparse.ArgumentTypeError(f"cannot write {text}")
     return path
+
+
+def chart_file(text: str) -> Path:
+    if importlib.util.find_spec("matplotlib") is None:
+        raise argparse.ArgumentTypeError("needs matplotlib: install python3-matplotlib")
+    return _output_file(text)

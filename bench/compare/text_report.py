@@ -32,7 +32,7 @@ def ratio_table(table: Table, baseline: str, with_spread: bool) -> str:
 
     heading = ["", baseline, *others, *([f"{SUBJECT}/best peer"] if with_best else [])]
     lines = [f"{table.suite}: {table.metric.title}, as a ratio to {baseline}",
-             *_aligned([heading, *map(line, table.rows_and_means())])]
+             *aligned([heading, *map(line, table.rows_and_means())])]
     if with_best and any(row.best_peer and row.best_peer.gives_back for row in table.rows):
         lines.append("* the best of the peers that gave memory back")
     return "\n".join(lines)
@@ -44,7 +44,7 @@ def amount_table(suite: str, results: Mapping[str, Samples], allocators: Sequenc
               *(f"{median(values[name]):.2f}" if name in values else "-" for name in allocators)]
              for row, samples in results.items()
              for metric, values in samples.items() if not metric.as_ratio]
-    return "\n".join([f"{suite}: Amounts", *_aligned([["", *allocators], *lines])]) if lines else ""
+    return "\n".join([f"{suite}: Amounts", *aligned([["", *allocators], *lines])]) if lines else ""
 
 
 def legend(repeats: int) -> str:
@@ -62,7 +62,7 @@ def quantity(value: float, unit: str) -> str:
     return f"{value:.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"
 
 
-def _aligned(lines: Sequence[Sequence[str]]) -> list[str]:
+def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*lines)]
     return ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
             for name, *cells in lines]

@@ -12,6 +12,8 @@ from .inputs import PROGRAMS
 from .programs import compile_templates
 
 _NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+# For scalemm's modes: the JVM keeps pointers within its code, and ruby in packed structs.
+_UNALIGNED = {"SCALEMM_SCAN_UNALIGNED": "on"}
 
 
 def _reading(make_input: Callable[[Path, int], Path], size: int,
@@ -49,9 +51,12 @@ def _sort(setting: Setting) -> Job:
 
 def _java(setting: Setting) -> Job:
     log = inputs.access_log(setting.folder, setting.size(100_000, 300))
-    # The JVM keeps pointers at odd offsets in its code, which matters under scalemm's modes.
-    return Job(["java", "-XX:-UsePerfData", PROGRAMS / "Archive.java", log],
-               {"SCALEMM_SCAN_UNALIGNED": "on"})
+    return Job(["java", "-XX:-UsePerfData", PROGRAMS / "Archive.java", log], _UNALIGNED)
+
+
+def _ruby(setting: Setting) -> Job:
+    orders = inputs.orders_json(setting.folder, setting.size(25_000, 300))
+    return Job(["ruby", PROGRAMS / "recommend.rb", orders], _UNALIGNED)
 
 
 _XPATH = ("concat(count(//order[item/@cents > 10000][contains(review, 'sta')]), ' ',"
@@ -65,8 +70,7 @@ WORKLOADS = [
     Workload("gawk", "tally a web log",
              _reading(inputs.access_log, 200_000, "gawk", "-f", PROGRAMS / "traffic.awk"),
              {"gawk": "gawk"}),
-    Workload("ruby", "find products bought together, and render a page for each",
-             _reading(inputs.orders_json, 25_000, "ruby", PROGRAMS / "recommend.rb"),
+    Workload("ruby", "find products bought together, and render a page for each", _ruby,
              {"ruby": "ruby"}),
     Workload("node", "index JSON orders and compress them on the thread pool",
              _reading(inputs.orders_json, 40_000, "node", PROGRAMS / "bundle.js"),
