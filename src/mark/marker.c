@@ -168,7 +168,7 @@ static NEVER_INLINE struct extent open_long(struct marker *marker, struct work w
     struct extent rest = {work.start, work.start + (work.bytes & ~WORK_IS_PART)};
     if (!(work.bytes & WORK_IS_PART) && work.bytes >= SMALLEST_SPARSE_OBJECT) {
         reader->each_written(rest, marker_add_part, marker);
-        return (struct extent){0};
+        return (struct extent){rest.start, rest.start};
     }
     while (extent_bytes(rest) > LONGEST_UNSPLIT) {
         uintptr_t middle = align_down(rest.start + extent_bytes(rest) / 2, READER_PAGE);

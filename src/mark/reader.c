@@ -8,7 +8,7 @@ struct extent reader_take(const struct reader *reader, struct extent *rest,
     size_t bytes = rest->start - start;
     const char *view = bytes > 0 ? reader->view(start, bytes, buffer->bytes) : NULL;
     if (!view)
-        return (struct extent){0};
+        return extent_at(buffer->bytes, 0);
     size_t seam = reader->is_unaligned ? min_size(extent_bytes(*rest), sizeof(uintptr_t) - 1) : 0;
     const char *next = seam > 0 ? reader->view(rest->start, seam, buffer->bytes + bytes) : NULL;
     if (!next)

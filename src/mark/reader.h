@@ -38,7 +38,7 @@ struct reader_buffer {
 
 /*
  * Takes the first page off `*rest`, and returns readable memory with all the words that start in
- * that page; it may be empty.
+ * that page; it may be empty, but its start is not null.
  */
 struct extent reader_take(const struct reader *reader, struct extent *rest,
                           struct reader_buffer *buffer);

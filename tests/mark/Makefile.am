@@ -1,4 +1,4 @@
-## The modules of src/mark, on a synthetic heap. memory.c takes the place of os/memory.c.
+## The modules of src/mark. All but shape.c use a synthetic heap, and memory.c for os/memory.c.
 
 mark_fixture = \
 	tests/mark/graphs.c tests/mark/graphs.h \
@@ -15,6 +15,7 @@ tests_mark_map_SOURCES = tests/mark/map.c tests/mark/memory.c tests/mark/memory.
 tests_mark_map_LDADD = $(mark_libraries)
 tests_mark_marking_SOURCES = tests/mark/marking.c $(mark_threads)
 tests_mark_marking_LDADD = $(mark_libraries)
+tests_mark_shape_LDADD = $(mark_libraries)
 
 tests_mark_tsan_SOURCES = $(tests_mark_marking_SOURCES)
 tests_mark_tsan_CFLAGS = $(AM_CFLAGS) $(TSAN_FLAGS) -DSLOWDOWN=4
@@ -24,7 +25,8 @@ tests_mark_ubsan_SOURCES = $(tests_mark_marking_SOURCES)
 tests_mark_ubsan_CFLAGS = $(AM_CFLAGS) $(UBSAN_FLAGS) -DSLOWDOWN=2
 tests_mark_ubsan_LDADD = libcore-ubsan.la $(CMOCKA_LIBS)
 
-mark_programs = tests/mark/cooperation tests/mark/graph tests/mark/map tests/mark/marking
+mark_programs = tests/mark/cooperation tests/mark/graph tests/mark/map tests/mark/marking \
+	tests/mark/shape
 if HAVE_TSAN
 mark_programs += tests/mark/tsan
 endif

@@ -75,6 +75,7 @@ enum { MOST_SIMULATED = 256 };
 static struct {
     struct node *grey[MOST_NODES]; /* oldest first */
     size_t grey_count;
+    struct node *anthracite[MOST_SIMULATED];
     bool is_shaded[MOST_NODES];
     size_t steps, stalls;
 } simulation;
@@ -117,13 +118,12 @@ static void simulate(size_t markers, enum choice choice)
     for (size_t i = 0; i < heap.root_count; i++)
         heap_each_named(heap.roots[i], shade, NULL);
     for (; simulation.grey_count > 0; simulation.steps++) {
-        struct node *anthracite[MOST_SIMULATED];
         size_t busy = min_size(markers, simulation.grey_count);
         simulation.stalls += markers - busy;
         for (size_t i = 0; i < busy; i++)
-            anthracite[i] = take_grey(choice);
+            simulation.anthracite[i] = take_grey(choice);
         for (size_t i = 0; i < busy; i++)
-            heap_each_named(node_contents(anthracite[i]), shade, NULL);
+            heap_each_named(node_contents(simulation.anthracite[i]), shade, NULL);
     }
 }
 

@@ -1,4 +1,5 @@
 /* marking.h: any number of markers reach exactly what a plain search reaches. */
+#include "mark/marker.h"
 #include "tests/mark/graphs.h"
 #include "tests/mark/memory.h"
 #include "tests/mark/threads.h"
@@ -169,6 +170,22 @@ UNIT_TEST(no_shortcut_leads_through_a_free_object)
     assert_int_equal(heap.reached, LIST_NODES / 2 - 1);
 }
 
+/* A walk along either link comes back to where it began, and a second ring cannot be reached. */
+UNIT_TEST(doubly_linked_rings)
+{
+    enum { RING = LIST_NODES / 2, STRIDE = 7919 /* a prime */ };
+    heap_start(8);
+    struct node *nodes = heap_add(32, LIST_NODES, false);
+    for (size_t i = 0; i < LIST_NODES; i++) {
+        struct node *next = &nodes[(i + 2 * STRIDE) % LIST_NODES];
+        put_pointer(nodes[i].start + 16, next->start);
+        put_pointer(next->start, nodes[i].start);
+    }
+    add_root_to(nodes);
+    assert_true(mark_every_way(0).shortcuts > 0);
+    assert_int_equal(heap.reached, RING);
+}
+
 static void make_grey(struct node *node, void *unused)
 {
     (void)unused;
@@ -218,6 +235,26 @@ UNIT_TEST(a_work_list_that_may_not_grow_loses_nothing)
     }
 }
 
+/* Every word of the table is a new object, so each page makes as many pushes as it can. */
+UNIT_TEST(unchecked_pushes_stay_within_the_stack)
+{
+    enum { WORDS = 4 * READER_PAGE / sizeof(uintptr_t) };
+    heap_start(9);
+    struct node *targets = heap_add(16, WORDS, false);
+    struct node *table = heap_add(36 * KIB, 1, false);
+    for (size_t i = 0; i < WORDS; i++)
+        put_pointer(table->start + i * sizeof(uintptr_t), targets[i].start);
+    add_root_to(table);
+    heap_finish();
+    struct marker *marker = threads_marking(1, 0)->memory.start;
+    for (size_t most_work = 470; most_work < 560; most_work++) {
+        struct work *beyond = &marker->list.first_stack[most_work];
+        beyond->start = 0;
+        mark_with(1, most_work);
+        assert_int_equal(beyond->start, 0);
+    }
+}
+
 UNIT_TEST(without_memory_nothing_is_lost)
 {
     heap_start(7);
@@ -247,8 +284,10 @@ int main(void)
         cmocka_unit_test(shuffled_lists_get_shortcuts_that_mark_nothing_more),
         cmocka_unit_test(lists_of_several_shapes),
         cmocka_unit_test(no_shortcut_leads_through_a_free_object),
+        cmocka_unit_test(doubly_linked_rings),
         cmocka_unit_test(grey_objects_serve_as_roots),
         cmocka_unit_test(a_work_list_that_may_not_grow_loses_nothing),
+        cmocka_unit_test(unchecked_pushes_stay_within_the_stack),
         cmocka_unit_test(without_memory_nothing_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
