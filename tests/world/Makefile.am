@@ -1,0 +1,14 @@
+## Finding roots and stopping threads. The programs are made of cases, as in tests/hazards.
+
+world_scripts = tests/world/roots.test
+TESTS += $(world_scripts)
+EXTRA_DIST += $(world_scripts) tests/world/world.sh
+
+world_common = $(hazard_main) tests/world/bait.c tests/world/bait.h tests/world/pages.h \
+	tests/world/setting.c tests/world/setting.h
+
+check_PROGRAMS += tests/world/roots
+tests_world_roots_SOURCES = $(world_common) tests/world/faults.c tests/world/places.c \
+	tests/world/registers.c
+tests_world_roots_LDADD = libscalemm.la $(test_support)
+tests_world_roots_LDFLAGS = -no-install

@@ -1,0 +1,162 @@
+/* Memory that faults when it is read. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "tests/hazards/case.h"
+#include "tests/support/process.h"
+#include "tests/support/seccomp.h"
+#include "tests/world/bait.h"
+#include "tests/world/pages.h"
+#include "tests/world/setting.h"
+
+enum { GUARD_INSTALL = 102 }; /* Linux 6.13 */
+
+CASE(root_beyond_a_guard_page)
+{
+    char *start = map_pages(3 * page_size(), MAP_PRIVATE, -1);
+    REQUIRE(mprotect(start + page_size(), page_size(), PROT_NONE) == 0);
+    require_root_at(start + 2 * page_size(), 0);
+}
+
+CASE(root_beyond_a_guard_region)
+{
+    char *start = map_pages(3 * page_size(), MAP_PRIVATE, -1);
+    if (madvise(start + page_size(), page_size(), GUARD_INSTALL) != 0)
+        exit_skipped("no guard regions");
+    require_root_at(start + 2 * page_size(), 0);
+}
+
+CASE(root_in_what_is_left_of_a_truncated_file)
+{
+    int fd = file_of(MIB);
+    char *shared = memset(map_pages(MIB, MAP_SHARED, fd), 1, MIB);
+    char *private = memset(map_pages(MIB, MAP_PRIVATE, fd), 1, MIB);
+    REQUIRE(ftruncate(fd, page_size()) == 0);
+    require_root_at(private, 0);
+    require_root_at(shared, 0);
+}
+
+/* Reading the reservation would take hours. */
+CASE(root_beside_a_vast_reservation)
+{
+    char *start = mmap(NULL, 1024 * GIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        exit_skipped("no room");
+    REQUIRE(mprotect(start + GIB, page_size(), PROT_READ | PROT_WRITE) == 0);
+    require_root_at(start + GIB, 0);
+}
+
+static void require_root_under(char *page, int protection)
+{
+    struct bait bait = bait_make();
+    bait_put(bait, page, 0);
+    REQUIRE(mprotect(page, page_size(), protection) == 0);
+    require_kept(bait);
+    REQUIRE(mprotect(page, page_size(), PROT_READ | PROT_WRITE) == 0);
+    explicit_bzero(page, sizeof(void *));
+    require_reclaimed(bait);
+}
+
+CASE(root_in_a_page_made_read_only)
+{
+    require_root_under(map_pages(page_size(), MAP_PRIVATE, -1), PROT_READ);
+}
+
+CASE(protected_root_in_a_mapping)
+{
+    require_root_under(map_pages(page_size(), MAP_PRIVATE, -1), PROT_NONE);
+}
+
+CASE(protected_root_in_blocks_of_each_tier)
+{
+    size_t sizes[] = {page_size(), LARGE_SIZE, MAPPED_SIZE};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        char *block = aligned_alloc(page_size(), sizes[i]);
+        require_root_under(block, PROT_NONE);
+        free(block);
+    }
+}
+
+CASE(protected_root_under_a_key)
+{
+    int key = pkey_alloc(0, 0);
+    if (key < 0)
+        exit_skipped("no protection keys");
+    char *page = map_pages(page_size(), MAP_PRIVATE, -1);
+    struct bait bait = bait_make();
+    bait_put(bait, page, 0);
+    REQUIRE(pkey_mprotect(page, page_size(), PROT_READ | PROT_WRITE, key) == 0);
+    pkey_set(key, PKEY_DISABLE_ACCESS);
+    require_kept(bait);
+    REQUIRE(pkey_get(key) == PKEY_DISABLE_ACCESS);
+    munmap(page, page_size());
+    require_reclaimed(bait);
+}
+
+static __attribute__((noinline)) void lose_a_protected_block(void)
+{
+    REQUIRE(mprotect(aligned_alloc(page_size(), LARGE_SIZE), page_size(), PROT_NONE) == 0);
+}
+
+CASE(protected_block_is_never_handed_out_again)
+{
+    lose_a_protected_block();
+    scrub();
+    collect();
+    REQUIRE(gc_stats().reclaimed_bytes < LARGE_SIZE);
+}
+
+static volatile sig_atomic_t faults_seen;
+
+static void count_fault(int number)
+{
+    (void)number;
+    faults_seen++;
+}
+
+CASE(protected_page_is_no_business_of_the_programs_handler)
+{
+    signal(SIGSEGV, count_fault);
+    require_root_under(map_pages(page_size(), MAP_PRIVATE, -1), PROT_NONE);
+    REQUIRE(faults_seen == 0);
+    raise(SIGSEGV);
+    REQUIRE(faults_seen == 1);
+}
+
+static void collect_beside_an_unreadable_page(void *unused)
+{
+    (void)unused;
+    char *page = memset(map_pages(page_size(), MAP_PRIVATE, -1), 1, page_size());
+    struct bait bait = bait_make();
+    mprotect(page, page_size(), PROT_NONE);
+    make_call_fail(SYS_pread64, EACCES);
+    REQUIRE(!smm_gc_collect() && bait_is_intact(bait));
+    munmap(page, page_size());
+    require_reclaimed(bait);
+}
+
+CASE(doubt_about_an_unreadable_page_reclaims_nothing)
+{
+    require_complaint(collect_beside_an_unreadable_page, "some memory could not be read");
+}
+
+static void collect_with_no_descriptor(void *unused)
+{
+    (void)unused;
+    struct rlimit limit;
+    struct bait bait = bait_make();
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
+    REQUIRE(!smm_gc_collect() && bait_is_intact(bait));
+    setrlimit(RLIMIT_NOFILE, &limit);
+    require_reclaimed(bait);
+}
+
+CASE(doubt_for_lack_of_descriptors_reclaims_nothing)
+{
+    require_complaint(collect_with_no_descriptor, "/proc cannot be read");
+}

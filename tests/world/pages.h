@@ -1,0 +1,26 @@
+/* Memory outside the heap. */
+#ifndef TESTS_WORLD_PAGES_H
+#define TESTS_WORLD_PAGES_H
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/support/require.h"
+
+/* Readable and writable; anonymous if `fd` is -1. */
+static inline char *map_pages(size_t bytes, int flags, int fd)
+{
+    flags |= fd < 0 ? MAP_ANONYMOUS : 0;
+    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
+    REQUIRE(start != MAP_FAILED);
+    return start;
+}
+
+static inline int file_of(size_t bytes)
+{
+    int fd = memfd_create("pages", 0);
+    REQUIRE(fd >= 0 && ftruncate(fd, bytes) == 0);
+    return fd;
+}
+
+#endif

@@ -1,0 +1,90 @@
+/* A pointer that is only in one register of a stopped thread. */
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "tests/hazards/case.h"
+#include "tests/support/tasks.h"
+#include "tests/world/bait.h"
+
+#if defined(__x86_64__)
+
+static struct bait bait;
+static _Atomic int is_holding;
+
+/* `put` moves rax to its place, and `clear` undoes that. The other operands need no register. */
+#define HOLDER(name, put, clear, clobber)                                                          \
+    static void *hold_in_##name(void *unused)                                                      \
+    {                                                                                              \
+        __asm__ volatile("mov %1, %%rax\n not %%rax\n" put "\n movl $1, %0\n"                      \
+                         "1: pause\n cmpl $0, %0\n jne 1b\n" clear                                 \
+                         : "+m"(is_holding)                                                        \
+                         : "m"(bait)                                                               \
+                         : "rax", clobber, "cc");                                                  \
+        scrub();                                                                                   \
+        return unused;                                                                             \
+    }
+
+#define GENERAL(name)                                                                              \
+    HOLDER(name, "xor %%" #name ", %%" #name "\n xchg %%rax, %%" #name,                            \
+           "xor %%" #name ", %%" #name, #name)
+
+GENERAL(rbx)
+GENERAL(rcx)
+GENERAL(rdi)
+GENERAL(r11)
+GENERAL(r15)
+HOLDER(rax, "", "", "rdx")
+HOLDER(red_zone, "mov %%rax, -128(%%rsp)\n xor %%eax, %%eax", "movq $0, -128(%%rsp)", "memory")
+HOLDER(xmm, "movq %%rax, %%xmm15\n xor %%eax, %%eax", "pxor %%xmm15, %%xmm15", "xmm15")
+HOLDER(ymm, "vmovq %%rax, %%xmm7\n vperm2f128 $8, %%ymm7, %%ymm7, %%ymm7\n xor %%eax, %%eax",
+       "vzeroupper", "xmm7")
+HOLDER(zmm, "vmovq %%rax, %%xmm31\n valignq $1, %%zmm31, %%zmm31, %%zmm31\n xor %%eax, %%eax",
+       "vpxorq %%zmm31, %%zmm31, %%zmm31", "xmm7")
+
+static void require_root_in(void *(*holder)(void *))
+{
+    bait = bait_make();
+    pthread_t thread = thread_start(holder, NULL);
+    while (!is_holding)
+        sched_yield();
+    require_kept(bait);
+    is_holding = false;
+    thread_join(thread);
+    require_reclaimed(bait);
+}
+
+CASE(root_in_general_registers)
+{
+    void *(*holders[])(void *) = {hold_in_rax, hold_in_rbx, hold_in_rcx,     hold_in_rdi,
+                                  hold_in_r11, hold_in_r15, hold_in_red_zone};
+    for (size_t i = 0; i < COUNT_OF(holders); i++)
+        require_root_in(holders[i]);
+}
+
+CASE(root_in_an_sse_register)
+{
+    require_root_in(hold_in_xmm);
+}
+
+CASE(root_in_the_top_of_an_avx_register)
+{
+    if (!__builtin_cpu_supports("avx"))
+        exit_skipped("no AVX");
+    require_root_in(hold_in_ymm);
+}
+
+CASE(root_in_the_top_of_the_last_avx512_register)
+{
+    if (!__builtin_cpu_supports("avx512f"))
+        exit_skipped("no AVX-512");
+    require_root_in(hold_in_zmm);
+}
+
+#else
+
+CASE(root_in_registers)
+{
+    exit_skipped("written for x86-64");
+}
+
+#endif
