@@ -117,7 +117,7 @@ static void count(const struct cycle *cycle, uint64_t pause)
 static void run_frozen(struct cycle *cycle)
 {
     int saved_errno = errno;
-    uint64_t mask = os_set_signal_mask(UINT64_MAX);
+    uint64_t mask = os_set_signal_mask(blockable_signals());
     heap_freeze();
     if (scratch_reserve(&collector.stack, STACK_BYTES) &&
         scratch_reserve(&collector.contexts, 2 * sizeof(ucontext_t)))

@@ -60,7 +60,7 @@ const struct reader *reading_begin(void)
     struct signal_action ours = signal_action_for(on_fault, 0);
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
         reading.programs[i] = os_signal_action(fault_signals[i], &ours);
-    os_set_signal_mask(~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
+    os_set_signal_mask(blockable_signals() & ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
     pagemap_open();
     reading.has_begun = true;
     reading.is_in_doubt = false;
@@ -74,7 +74,7 @@ void reading_end(void)
         return;
     reading.has_begun = false;
     pagemap_close();
-    os_set_signal_mask(UINT64_MAX);
+    os_set_signal_mask(blockable_signals());
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++) {
         os_signal_action(fault_signals[i], &reading.programs[i]);
         if (atomic_exchange(&reading.was_sent[i], false))

@@ -11,6 +11,12 @@ static inline uint64_t signal_bit(int number)
     return (uint64_t)1 << (number - 1);
 }
 
+/* A sandbox may answer our system calls from a SIGSYS handler, and blocking that would kill. */
+static inline uint64_t blockable_signals(void)
+{
+    return ~signal_bit(SIGSYS);
+}
+
 typedef void signal_handler(int number, siginfo_t *info, void *context);
 
 struct signal_action {
