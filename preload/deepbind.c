@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 /* Arrays, not pointers: nothing to relocate in the many processes that never come here. */
-static const char malloc_family[][20] = {
+static const char replaced_names[][20] = {
     "aligned_alloc",
     "calloc",
     "cfree",
@@ -31,6 +31,7 @@ static const char malloc_family[][20] = {
     "pvalloc",
     "realloc",
     "reallocarray",
+    "sigaltstack",
     "valloc",
     "__libc_calloc",
     "__libc_free",
@@ -140,10 +141,10 @@ static bool is_function_definition(const ElfW(Sym) * symbol)
     return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
 }
 
-static bool is_in_malloc_family(const char *name)
+static bool is_replaced(const char *name)
 {
-    for (size_t i = 0; i < sizeof malloc_family / sizeof *malloc_family; i++)
-        if (name[0] == malloc_family[i][0] && strcmp(name, malloc_family[i]) == 0)
+    for (size_t i = 0; i < sizeof replaced_names / sizeof *replaced_names; i++)
+        if (name[0] == replaced_names[i][0] && strcmp(name, replaced_names[i]) == 0)
             return true;
     return false;
 }
@@ -167,7 +168,7 @@ static void redirect_symbols(const struct object *libc, const struct object *our
     for (size_t i = 0; i < libc->symbol_count; i++) {
         ElfW(Sym) *symbol = &libc->symbols[i];
         const char *name = libc->names + symbol->st_name;
-        if (!is_function_definition(symbol) || !is_in_malloc_family(name))
+        if (!is_function_definition(symbol) || !is_replaced(name))
             continue;
         const ElfW(Sym) *replacement = find_function(ours, name);
         if (replacement) /* The difference may wrap; so does the loader's sum. */
@@ -194,7 +195,7 @@ const char *deepbind_redirect_libc(void)
     /* Found by their data: a function's address can be a stub in the program. */
     struct object libc, ours;
     if (!find_object_holding(gnu_get_libc_version(), &libc) ||
-        !find_object_holding(malloc_family, &ours))
+        !find_object_holding(replaced_names, &ours))
         return "libc is not among the loaded objects";
 
     bool is_static_program = libc.segments == ours.segments;
