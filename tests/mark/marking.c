@@ -208,18 +208,20 @@ UNIT_TEST(grey_objects_serve_as_roots)
     }
 }
 
-/* An object with more children than a work list holds before it grows. */
+/*
+ * A spine that leaves more children waiting than a work list holds before it grows. Each link has
+ * enough children after it to push it out of the marker's queue, wherever the regions end.
+ */
 static void add_fan(void)
 {
-    enum { CHILDREN = 6000 };
+    enum { SPINE = 14, WIDTH = 500, LINK = 450, CHILDREN = SPINE * WIDTH };
     struct node *children = heap_add(16, CHILDREN, false);
     struct node *grandchildren = heap_add(16, CHILDREN, true);
-    struct node *spine = heap_add(4080, CHILDREN / 500, false);
+    struct node *spine = heap_add(4080, SPINE + 1, false);
     for (size_t i = 0; i < CHILDREN; i++) {
-        put_pointer(spine[i / 500].start + i % 500 * 8, children[i].start);
+        const struct node *target = i % WIDTH == LINK ? &spine[i / WIDTH + 1] : &children[i];
+        put_pointer(spine[i / WIDTH].start + i % WIDTH * sizeof(uintptr_t), target->start);
         put_pointer(children[i].start, grandchildren[i].start);
-        if (i >= 500)
-            put_pointer(spine[i / 500 - 1].start + 500 * 8, spine[i / 500].start);
     }
     add_root_to(spine);
 }
