@@ -63,6 +63,8 @@ static ALWAYS_INLINE void bin_push(struct bin *bin, void **top, void *item)
 {
     *top = item;
     bin_set_top(bin, top + 1);
+    /* A collector does not look above the top, so until here the item must be in a register too. */
+    __asm__ volatile("" : : "r"(item) : "memory");
 }
 
 /*

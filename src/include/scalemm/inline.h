@@ -48,6 +48,8 @@ SMM_INLINE __attribute__((malloc, alloc_size(1))) void *smm_malloc_inline(size_t
     void *block = top[-1];
     /* Release: a thread that is stopped here has the block in a register or in the bin. */
     __atomic_store_n(&bin->top, top - 1, __ATOMIC_RELEASE);
+    /* The collector does not search a block in a bin, so no store to it may move above that. */
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     /* The second word may hold the mark by which free() suspects a double free. */
     __builtin_memset((char *)block + sizeof(uint64_t), 0, sizeof(uint64_t));
     return block;
