@@ -18,7 +18,7 @@ struct thread {
     uintptr_t id;
     enum thread_state state;
     int held_signal;         /* one that the ptrace stop took, to be given back */
-    struct system_call call; /* the one that it slept in before it got our signal */
+    struct system_call call; /* the one that the stop interrupted */
     size_t sleeps;           /* by then */
 };
 

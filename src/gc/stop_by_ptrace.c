@@ -15,7 +15,7 @@
 
 #define STACK_BYTES (128 * KIB)
 
-enum phase { STARTING, STOPPING, STOPPED, RESUMING };
+enum phase { STARTING, READY, STOPPING, STOPPED, RESUMING };
 
 static struct {
     struct task task;
@@ -26,8 +26,7 @@ static struct {
     _Atomic uint32_t phase;
 } helper;
 
-/* The phase is sequentially consistent, and hands the collector's state from one task to the other.
- */
+/* The phase is sequentially consistent, and hands the collector's state between the two tasks. */
 static void enter(enum phase phase)
 {
     atomic_store(&helper.phase, phase);
@@ -55,8 +54,8 @@ static void take_registers(struct thread *thread)
     size_t bytes = registers_read((int)thread->id, &registers);
     helper.lacks_registers |= bytes == 0;
     roots_add_words(&registers, bytes);
-    if (bytes > 0 && !thread->held_signal &&
-        tracee_was_interrupted(&registers.general, &thread->call)) {
+    /* With a held signal too: a traced thread is woken even by those that it ignores. */
+    if (bytes > 0 && tracee_was_interrupted(&registers.general, &thread->call)) {
         thread->sleeps = waits_count_sleeps(thread);
         tracee_set_result((int)thread->id, &registers.general, waits_judge(thread));
     }
@@ -83,13 +82,27 @@ static void gather(uint64_t nanoseconds)
         OS_CALL(rt_sigtimedwait, &child, NULL, &limit, sizeof child);
 }
 
+/*
+ * Another thread's exec may have killed the caller before the helper was tied to its life. The
+ * helper would then stop the new program for good, so it waits to be answered.
+ */
+static bool caller_answers(void)
+{
+    enter(READY);
+    uint64_t deadline = os_nanoseconds() + SECOND;
+    while (atomic_load(&helper.phase) == READY && os_nanoseconds() < deadline)
+        os_wait(&helper.phase, READY, SECOND);
+    return atomic_load(&helper.phase) == STOPPING;
+}
+
 /* The kernel lets go of the threads that never stopped when the helper ends. */
 static void trace(struct task *task)
 {
     static const struct stopper stopper = {ask, gather};
     (void)task;
     os_signal_action(SIGCHLD, &(struct signal_action){0});
-    wait_while(STARTING);
+    if (!caller_answers())
+        return;
     helper.result = roster_stop_all(&stopper);
     if (helper.result == STOP_DONE && helper.lacks_registers)
         helper.result = STOP_REFUSED;
@@ -101,6 +114,17 @@ static void trace(struct task *task)
             OS_CALL(ptrace, PTRACE_DETACH, thread->id, 0, thread->held_signal);
 }
 
+/* False if the helper has ended instead. */
+static bool await_helper(enum phase phase)
+{
+    while (atomic_load(&helper.phase) == phase) {
+        os_wait(&helper.phase, phase, 10 * MILLISECOND);
+        if (task_has_ended(&helper.task))
+            return false;
+    }
+    return true;
+}
+
 static enum stop_result try_to_stop(void)
 {
     roster_open();
@@ -108,17 +132,13 @@ static enum stop_result try_to_stop(void)
     helper.lacks_registers = false;
     atomic_store(&helper.phase, STARTING);
     if (!scratch_reserve(&helper.stack, STACK_BYTES) ||
-        !task_start(&helper.task, extent_at(helper.stack.start, STACK_BYTES)))
+        !task_start(&helper.task, extent_at(helper.stack.start, STACK_BYTES)) ||
+        !await_helper(STARTING))
         return STOP_LACKS_RESOURCES;
     if (helper.needs_permission)
         OS_CALL(prctl, PR_SET_PTRACER, helper.task.id);
     enter(STOPPING);
-    while (atomic_load(&helper.phase) == STOPPING) {
-        os_wait(&helper.phase, STOPPING, 10 * MILLISECOND);
-        if (task_has_ended(&helper.task))
-            return STOP_REFUSED;
-    }
-    return helper.result;
+    return await_helper(STOPPING) ? helper.result : STOP_LACKS_RESOURCES;
 }
 
 /* Permission is given only if it has to be, since it replaces any that the program gave. */

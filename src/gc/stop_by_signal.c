@@ -41,6 +41,11 @@ static bool arrive(struct arrival *arrival)
     return false;
 }
 
+static bool has_handler(int number)
+{
+    return (uintptr_t)os_signal_action(number, NULL).handler > (uintptr_t)SIG_IGN;
+}
+
 /* If one of the program's signals is about to be handled, the call's EINTR is right. */
 static bool has_signal_coming(const ucontext_t *context)
 {
@@ -48,7 +53,10 @@ static bool has_signal_coming(const ucontext_t *context)
     uint64_t blocked;
     memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
     OS_CALL(rt_sigpending, &pending, sizeof pending);
-    return pending & ~blocked & ~signal_bit(STOP_SIGNAL);
+    for (pending &= ~blocked & ~signal_bit(STOP_SIGNAL); pending; pending &= pending - 1)
+        if (has_handler(__builtin_ctzll(pending) + 1))
+            return true;
+    return false;
 }
 
 static void stay_stopped(ucontext_t *context)
@@ -64,12 +72,13 @@ static void stay_stopped(ucontext_t *context)
         context_set_result(context, &arrival.call, arrival.result);
 }
 
+/* glibc's own signal stops the thread too, since ask() takes any pending one for ours. */
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    if (info->si_code == SI_QUEUE && info->si_ptr == &gate)
-        stay_stopped(context);
-    else if (gate.glibcs.flags & SA_SIGINFO)
+    bool is_ours = info->si_code == SI_TIMER && info->si_ptr == &gate;
+    if (!is_ours && gate.glibcs.flags & SA_SIGINFO)
         gate.glibcs.handler(number, info, context);
+    stay_stopped(context);
 }
 
 /*
@@ -97,17 +106,23 @@ static void read_call(const char *line, void *context)
     call->next_instruction = parse_number(&line, 16);
 }
 
+/*
+ * The signal poses as a timer's, which exec discards: any other would kill the new program. No
+ * second one is sent, since those that a thread never takes count against the user's limit.
+ */
 static long ask(struct thread *thread)
 {
-    siginfo_t info = {.si_signo = STOP_SIGNAL, .si_code = SI_QUEUE};
+    siginfo_t info = {.si_signo = STOP_SIGNAL, .si_code = SI_TIMER};
     info.si_ptr = &gate;
+    thread->sleeps = waits_count_sleeps(thread);
+    uint64_t pending = os_read_field(roster_path(thread, "/status").text, "SigPnd:", 16, 0);
+    if (pending & signal_bit(STOP_SIGNAL))
+        return 0;
     os_each_line(roster_path(thread, "/syscall").text, read_call, &thread->call);
-    if (thread->call.next_instruction)
-        thread->sleeps = waits_count_sleeps(thread);
     return OS_CALL(rt_tgsigqueueinfo, roster_process(), thread->id, STOP_SIGNAL, &info);
 }
 
-static void welcome(struct arrival *arrival, const struct thread *thread)
+static void welcome(struct arrival *arrival, struct thread *thread)
 {
     roots_add_word((uintptr_t)arrival);
     if (context_was_interrupted(arrival->context, &thread->call)) {
@@ -123,7 +138,7 @@ static bool welcome_arrivals(struct arrival *end)
     bool has_news = false;
     gate.seen = atomic_load(&gate.newest);
     for (struct arrival *arrival = gate.seen; arrival != end; arrival = arrival->next) {
-        const struct thread *thread = roster_note_stop(arrival->id);
+        struct thread *thread = roster_note_stop(arrival->id);
         if (thread)
             welcome(arrival, thread);
         has_news |= thread != NULL;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -18,31 +19,43 @@ struct timeout {
     bool is_known; /* the call can be repeated */
     uint64_t nanoseconds;
     long result;
+    struct pollfd source; /* what would end the call, if that is a descriptor */
 };
 
 struct wait {
     uintptr_t thread;
     struct system_call call;
-    uint64_t since;
-    size_t sleeps;
-    bool is_current;
+    struct timeout timeout;
+    uint64_t since;   /* the first stop that found it */
+    uint64_t resumed; /* the end of the last such stop; 0 during it */
+    size_t sleeps;    /* by that stop, and one for each since */
 };
 
 static struct table waits = {.entry_bytes = sizeof(struct wait)};
 
-static const struct timeout unknown, unlimited = {true, NO_LIMIT, 0};
+static const struct timeout unknown, unlimited = {.is_known = true, .nanoseconds = NO_LIMIT};
+
+static struct timeout limited(uint64_t nanoseconds, long result)
+{
+    return (struct timeout){.is_known = true, .nanoseconds = nanoseconds, .result = result};
+}
+
+static struct timeout awaiting(uintptr_t fd, short events, struct timeout timeout)
+{
+    timeout.source = (struct pollfd){.fd = (int)fd, .events = events};
+    return timeout;
+}
 
 static struct timeout in_milliseconds(uintptr_t argument)
 {
-    return (int)argument < 0 ? unlimited : (struct timeout){true, (int)argument * MILLISECOND, 0};
+    return (int)argument < 0 ? unlimited : limited((int)argument * MILLISECOND, 0);
 }
 
 /* The kernel has just read it, and its thread has not run since. */
 static struct timeout in_timespec(uintptr_t argument, long result)
 {
     const struct timespec *time = (const struct timespec *)argument;
-    return time && time->tv_sec < INT32_MAX ? (struct timeout){true, nanoseconds_of(*time), result}
-                                            : unlimited;
+    return time && time->tv_sec < INT32_MAX ? limited(nanoseconds_of(*time), result) : unlimited;
 }
 
 /* If the kernel has written what is left over the request, a repeat sleeps just that. */
@@ -58,7 +71,8 @@ static struct timeout of_socket(uintptr_t fd, int option, long result)
     if (OS_CALL(getsockopt, fd, SOL_SOCKET, option, &time, &bytes) != 0)
         return unknown;
     uint64_t nanoseconds = nanoseconds_of((struct timespec){time.tv_sec, time.tv_usec * 1000});
-    return nanoseconds > 0 ? (struct timeout){true, nanoseconds, result} : unlimited;
+    short events = option == SO_RCVTIMEO ? POLLIN : POLLOUT;
+    return nanoseconds > 0 ? awaiting(fd, events, limited(nanoseconds, result)) : unlimited;
 }
 
 /* These are the calls of signal(7) that return EINTR whatever SA_RESTART says. */
@@ -83,9 +97,9 @@ static struct timeout timeout_of(const struct system_call *call)
     case SYS_epoll_wait:
 #endif
     case SYS_epoll_pwait:
-        return in_milliseconds(arguments[3]);
+        return awaiting(arguments[0], POLLIN, in_milliseconds(arguments[3]));
     case SYS_epoll_pwait2:
-        return in_timespec(arguments[3], 0);
+        return awaiting(arguments[0], POLLIN, in_timespec(arguments[3], 0));
     case SYS_rt_sigtimedwait:
         return in_timespec(arguments[2], -EAGAIN);
     case SYS_semtimedop:
@@ -127,10 +141,16 @@ size_t waits_count_sleeps(const struct thread *thread)
     return os_read_field(roster_path(thread, "/status").text, "voluntary_ctxt_switches:", 10, 0);
 }
 
-static bool is_same_call(const struct wait *wait, const struct thread *thread)
+/* A call that was left alone for its whole timeout may have ended by itself. */
+static bool may_go_on(const struct wait *wait, uint64_t now)
 {
-    return memcmp(&wait->call, &thread->call, sizeof wait->call) == 0 &&
-           thread->sleeps - wait->sleeps <= SLEEPS_BETWEEN_STOPS;
+    return wait->resumed != 0 && now - wait->resumed < wait->timeout.nanoseconds;
+}
+
+static bool is_same_call(const struct wait *wait, const struct thread *thread, uint64_t now)
+{
+    return may_go_on(wait, now) && memcmp(&wait->call, &thread->call, sizeof wait->call) == 0 &&
+           thread->sleeps <= wait->sleeps + SLEEPS_BETWEEN_STOPS;
 }
 
 long waits_judge(const struct thread *thread)
@@ -142,22 +162,37 @@ long waits_judge(const struct thread *thread)
     if (!wait)
         return -EINTR;
     uint64_t now = os_nanoseconds();
-    uint64_t since = is_same_call(wait, thread) ? wait->since : now;
-    bool is_over = now - since >= timeout.nanoseconds;
-    *wait = (struct wait){thread->id, thread->call, since, thread->sleeps, !is_over};
-    return is_over ? timeout.result : CALL_AGAIN;
+    uint64_t since = is_same_call(wait, thread, now) ? wait->since : now;
+    if (now - since >= timeout.nanoseconds) {
+        table_remove(&waits, wait);
+        return timeout.result;
+    }
+    *wait = (struct wait){thread->id, thread->call, timeout, since, 0, thread->sleeps};
+    return CALL_AGAIN;
 }
 
-static bool is_current(void *entry, void *unused)
+static bool is_ready(struct pollfd source)
+{
+    return source.events && OS_CALL(ppoll, &source, 1, &(struct timespec){0}, NULL) != 0;
+}
+
+/*
+ * A stop may have come before the thread was back in its call. One whose descriptor is ready
+ * returns without sleeping, so the count of sleeps would not tell it from the next.
+ */
+static bool outlasts_stop(void *entry, void *time)
 {
     struct wait *wait = entry;
-    bool was_current = wait->is_current;
-    (void)unused;
-    wait->is_current = false;
-    return was_current;
+    uint64_t now = *(uint64_t *)time;
+    if (wait->resumed == 0)
+        wait->resumed = now;
+    else
+        wait->sleeps++;
+    return may_go_on(wait, now) && !is_ready(wait->timeout.source);
 }
 
 void waits_end_stop(void)
 {
-    table_filter(&waits, is_current, NULL);
+    uint64_t now = os_nanoseconds();
+    table_filter(&waits, outlasts_stop, &now);
 }

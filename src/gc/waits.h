@@ -16,7 +16,7 @@ size_t waits_count_sleeps(const struct thread *thread);
 /* What the thread's call is to return: CALL_AGAIN, the result of a timeout, or -EINTR after all. */
 long waits_judge(const struct thread *thread);
 
-/* After each stop: forgets the threads that were not in a wait. */
+/* Last in each stop: forgets the calls that are over, or are about to be. */
 void waits_end_stop(void);
 
 #endif

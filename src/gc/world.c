@@ -55,7 +55,7 @@ bool world_is_still(void)
 
 void world_resume(void)
 {
+    waits_end_stop();
     ptrace_resume();
     signal_resume();
-    waits_end_stop();
 }

@@ -25,8 +25,11 @@ enum { CALL_AGAIN = -514 };
 bool tracee_was_interrupted(const struct user_regs_struct *registers, struct system_call *call);
 void tracee_set_result(int thread, struct user_regs_struct *registers, long result);
 
-/* For a signal handler's context, which lacks the call's number: `call` is one seen just before. */
-bool context_was_interrupted(const ucontext_t *context, const struct system_call *call);
+/*
+ * For a signal handler's context, which lacks the call's number. `call` comes in as one seen just
+ * before; if the thread is in another, that is known only where the code shows its number.
+ */
+bool context_was_interrupted(const ucontext_t *context, struct system_call *call);
 void context_set_result(ucontext_t *context, const struct system_call *call, long result);
 
 #endif
