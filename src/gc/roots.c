@@ -52,12 +52,16 @@ static void add_in_core(struct extent extent, void *list)
     pagemap_each_in_core(extent, extent_list_add, list);
 }
 
-/* A block whose pages the program has protected or replaced could not be handed out again. */
-static void pin_blocks_in(struct extent extent)
+/*
+ * A block whose pages the program has protected or replaced could not be handed out again. The
+ * kernel may have joined them to a vast mapping on either side, so look inwards from both ends.
+ */
+static void pin_blocks_in(struct extent rest)
 {
-    for (uintptr_t page = extent.start; page < extent.end && range_find((void *)page);
-         page += PAGE_BYTES)
-        roots_add_word(page);
+    for (; rest.start < rest.end && range_find((void *)rest.start); rest.start += PAGE_BYTES)
+        roots_add_word(rest.start);
+    for (; rest.start < rest.end && range_find((void *)(rest.end - 1)); rest.end -= PAGE_BYTES)
+        roots_add_word(rest.end - 1);
 }
 
 static void add_area(const struct area *area)

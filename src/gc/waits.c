@@ -75,7 +75,18 @@ static struct timeout of_socket(uintptr_t fd, int option, long result)
     return nanoseconds > 0 ? awaiting(fd, events, limited(nanoseconds, result)) : unlimited;
 }
 
-/* These are the calls of signal(7) that return EINTR whatever SA_RESTART says. */
+/* It returns EINTR only if it submitted nothing. The constants are those of io_uring_enter(2). */
+static struct timeout of_ring(uintptr_t fd, unsigned flags, uintptr_t extra)
+{
+    enum { HAS_EXTRA = 8, FIRST_OTHER_FLAG = 16, TIMEOUT_IN_EXTRA = 2 };
+    if (!(flags & HAS_EXTRA))
+        return unlimited;
+    if (flags >= FIRST_OTHER_FLAG)
+        return unknown;
+    return awaiting(fd, POLLIN, in_timespec(((const uint64_t *)extra)[TIMEOUT_IN_EXTRA], -ETIME));
+}
+
+/* The calls that return EINTR whatever SA_RESTART says; signal(7) lists most. */
 static struct timeout timeout_of(const struct system_call *call)
 {
     const uintptr_t *arguments = call->arguments;
@@ -106,6 +117,8 @@ static struct timeout timeout_of(const struct system_call *call)
         return in_timespec(arguments[3], -EAGAIN);
     case SYS_io_getevents:
         return in_timespec(arguments[4], 0);
+    case SYS_io_uring_enter:
+        return of_ring(arguments[0], arguments[3], arguments[4]);
     case SYS_nanosleep:
         return of_sleep(arguments[0], arguments[1]);
     case SYS_clock_nanosleep:
