@@ -1,6 +1,6 @@
 ## Finding roots and stopping threads. The programs are made of cases, as in tests/hazards.
 
-world_scripts = tests/world/roots.test
+world_scripts = tests/world/races.test tests/world/roots.test tests/world/threads.test
 TESTS += $(world_scripts)
 EXTRA_DIST += $(world_scripts) tests/world/world.sh
 
@@ -12,3 +12,15 @@ tests_world_roots_SOURCES = $(world_common) tests/world/faults.c tests/world/pla
 	tests/world/registers.c
 tests_world_roots_LDADD = libscalemm.la $(test_support)
 tests_world_roots_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/world/threads
+tests_world_threads_SOURCES = $(world_common) tests/world/threads.c tests/world/waits.c \
+	tests/world/watch.c tests/world/watch.h
+tests_world_threads_LDADD = $(tests_world_roots_LDADD)
+tests_world_threads_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/world/races
+tests_world_races_SOURCES = $(world_common) tests/world/stepper.c tests/world/stepper.h \
+	tests/world/steps.c tests/world/stress.c
+tests_world_races_LDADD = $(tests_world_roots_LDADD)
+tests_world_races_LDFLAGS = -no-install

@@ -6,16 +6,30 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "tests/support/require.h"
 #include "tests/support/seccomp.h"
 #include "tests/support/tasks.h"
+
+enum { NOBODY = 65534 };
+
+static void drop_privilege(void)
+{
+    if (geteuid() == 0 && setuid(NOBODY) != 0)
+        exit_skipped("there is no user but root");
+    prctl(PR_SET_DUMPABLE, 0);
+}
 
 __attribute__((constructor)) static void take_away(void)
 {
     const char *without = getenv("WITHOUT");
     if (!without)
         return;
+    if (strcmp(without, "privilege") == 0) {
+        drop_privilege();
+        return;
+    }
     make_call_fail(SYS_ptrace, EPERM);
     if (strcmp(without, "ptrace") != 0)
         make_call_fail(SYS_ioctl, ENOTTY);
@@ -25,7 +39,7 @@ __attribute__((constructor)) static void take_away(void)
 
 bool stops_by_signal(void)
 {
-    return prctl(PR_GET_SECCOMP) > 0;
+    return prctl(PR_GET_SECCOMP) > 0 || prctl(PR_GET_DUMPABLE) != 1;
 }
 
 struct smm_gc_stats gc_stats(void)

@@ -1,9 +1,10 @@
 /*
  * What the collector has to work with. WITHOUT in the environment takes something away:
  *
- *   ptrace    so threads are stopped by signal, as they are with the next two
- *   scan      PAGEMAP_SCAN
- *   pagemap   that, the pagemap file, and reading memory through /proc
+ *   ptrace      so threads are stopped by signal, as they are with all the others
+ *   scan        PAGEMAP_SCAN
+ *   pagemap     that, the pagemap file, and reading memory through /proc
+ *   privilege   the same as a daemon loses with setuid: the kernel itself refuses all of those
  */
 #ifndef TESTS_WORLD_SETTING_H
 #define TESTS_WORLD_SETTING_H
