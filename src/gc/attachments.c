@@ -1,5 +1,7 @@
 #include "gc/attachments.h"
 
+#include <errno.h>
+
 #include "gc/collector.h"
 #include "gc/roots.h"
 #include "os/table.h"
@@ -48,8 +50,10 @@ bool attachments_set_finalizer(void *block, smm_gc_finalizer *finalizer, void *d
     struct attachment *attachment =
         finalizer ? attachment_for(block) : table_find(&attachments, (uintptr_t)block);
     if (attachment && finalizer) {
-        attachment->finalizer = finalizer;
-        attachment->data = data;
+        /* Another finalizer may have made a due block reachable again. */
+        due -= attachment->is_due;
+        *attachment =
+            (struct attachment){attachment->block, finalizer, data, attachment->link, false};
     } else if (attachment) {
         drop_finalizer(attachment);
     }
@@ -113,6 +117,7 @@ size_t attachments_run_finalizers(void)
     size_t count = 0;
     if (due == 0 || is_finalizing)
         return 0;
+    int saved_errno = errno;
     is_finalizing = true;
     /* Those that come due meanwhile wait, or a finalizer that renews itself could keep us here. */
     for (size_t most = due; count < most; count++) {
@@ -122,6 +127,7 @@ size_t attachments_run_finalizers(void)
         taken.finalizer((void *)taken.block, taken.data);
     }
     is_finalizing = false;
+    errno = saved_errno;
     return count;
 }
 
@@ -136,6 +142,20 @@ void attachments_add_roots(void)
         if (attachment->is_due)
             roots_add_word(attachment->block);
     }
+}
+
+bool attachments_keep_finalizable(const struct mark_map *map)
+{
+    bool has_kept = false;
+    size_t next = 0;
+    for (const struct attachment *attachment; (attachment = table_next(&attachments, &next));) {
+        struct object object = map_find(&map->index, attachment->block);
+        if (attachment->finalizer && object.region && colour_of(object.colour) == WHITE) {
+            colour_set(object.colour, GREY);
+            has_kept = true;
+        }
+    }
+    return has_kept;
 }
 
 static bool survives(void *entry, void *index)

@@ -25,11 +25,14 @@ struct smm_gc_weak *attachments_link(void *block, struct smm_gc_weak *unused);
 /* Before a block is freed: what it had goes to `heir`, or ends if that is NULL. */
 void attachments_hand_over(void *block, void *heir);
 
-/* With no lock held. Within a finalizer it does nothing. Returns how many ran. */
+/* With no lock held. Within a finalizer it does nothing. Keeps errno; returns how many ran. */
 size_t attachments_run_finalizers(void);
 
 /* The rest is for a collection. */
 void attachments_add_roots(void);
+
+/* Makes the WHITE blocks that have a finalizer GREY, and nothing more; true if there were any. */
+bool attachments_keep_finalizable(const struct mark_map *map);
 
 /* Cuts the links of WHITE blocks. Those with a finalizer become due and GREY; true if any did. */
 bool attachments_note_deaths(const struct mark_map *map);

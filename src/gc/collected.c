@@ -46,6 +46,10 @@ void *collected_resize(void *block, struct allocation old, size_t size)
     int saved_errno = errno;
     size_t roomy = size > old_size ? max_size(size, old_size + old_size / 4) : size;
     void *moved = fresh_block(roomy, MIN_ALIGNMENT, old.kind);
+    if (!moved && roomy > size) {
+        errno = saved_errno;
+        moved = fresh_block(size, MIN_ALIGNMENT, old.kind);
+    }
     if (!moved && size <= old_size) {
         errno = saved_errno; /* shrinking never fails */
         return block;
@@ -67,7 +71,8 @@ bool collected_is_start(const void *address)
     }
     size_t offset = (const char *)address - span->start;
     const struct size_class *layout = &size_classes[span->class_id];
-    return span->kind != KIND_MALLOC &&
-           (span->class_id ? offset % layout->size == 0 && offset / layout->size < layout->capacity
-                           : offset == 0);
+    if (span->kind == KIND_MALLOC || !span->class_id)
+        return span->kind != KIND_MALLOC && offset == 0;
+    return offset % layout->size == 0 && offset / layout->size < layout->capacity &&
+           !item_is_free_in_block(address);
 }

@@ -17,8 +17,7 @@ static ALWAYS_INLINE void *collected_allocate(size_t size, enum block_kind kind)
         likely(cache && size < MEDIUM_MAX) ? fresh_item(kind_bins_of(cache, kind), size) : NULL;
     if (unlikely(!item))
         return collected_allocate_slowly(size, kind);
-    /* Items come in the order of their addresses, and a sweep does not bring them into the cache.
-     */
+    /* Items come in address order, and a sweep does not bring them into the cache. */
     prefetch_for_writing((const char *)item + 2 * KIB);
     return item;
 }
@@ -27,7 +26,7 @@ static ALWAYS_INLINE void *collected_allocate(size_t size, enum block_kind kind)
 void collected_free(void *block, struct allocation allocation);
 void *collected_resize(void *block, struct allocation old, size_t size);
 
-/* Takes any value. */
+/* Takes any value. A freed item that a thread has since cached passes for a live one. */
 bool collected_is_start(const void *address);
 
 #endif

@@ -65,13 +65,28 @@ static bool is_sure(void)
     return !reading_is_in_doubt() && world_is_still();
 }
 
+/*
+ * `collect` would keep all that a block with a finalizer reaches. Marking that hides the blocks'
+ * deaths, so if there are any, the marking starts again.
+ */
+static bool audit(void)
+{
+    bool has_deaths = attachments_keep_finalizable(&map);
+    if (has_deaths && !mark_from_grey(&marking))
+        return false;
+    if (is_sure())
+        audit_judge(&map);
+    return !has_deaths || (survey_paint(&map, marking.workers) &&
+                           mark_from_roots(&marking, roots_array(), roots_count()));
+}
+
 /* Each step comes only after all that could keep a block alive in its eyes. */
 static bool mark(void)
 {
     if (!mark_from_roots(&marking, roots_array(), roots_count()))
         return false;
-    if (options.mode == MODE_AUDIT && is_sure())
-        audit_judge(&map);
+    if (options.mode == MODE_AUDIT && !audit())
+        return false;
     if (options.mode != MODE_COLLECT && survey_keep_malloc_blocks(&map) &&
         !mark_from_grey(&marking))
         return false;
@@ -88,7 +103,9 @@ static const char *collect(struct cycle *cycle)
     cycle->counts = marking.counts;
     cycle->tally = sweep_count(&map, marking.workers, survey_cached());
     crew_stop();
-    pages_expect(pacing_plan(cycle->tally, cycle->root_bytes));
+    size_t budget = pacing_plan(cycle->tally, cycle->root_bytes);
+    /* Only garbage foretells more of it: what a program frees itself goes back as usual. */
+    pages_expect(min_size(budget, 2 * cycle->tally.dead_bytes));
     sweep_reclaim(&map);
     pacing_note_sweep();
     return NULL;

@@ -8,8 +8,7 @@
 /* False when out of memory. */
 bool survey_heap(struct mark_map *map);
 
-/* Makes free and cached items BLACK, so that they are neither scanned nor swept, and others WHITE.
- */
+/* Makes free and cached items BLACK, so that they are neither scanned nor swept; others WHITE. */
 bool survey_paint(const struct mark_map *map, const struct workers *workers);
 
 struct amount {

@@ -1,5 +1,4 @@
-/* Frees what marking left WHITE: blocks of the collected kinds, and malloc's too under `collect`.
- */
+/* Frees what marking left WHITE: the collected kinds, and malloc's blocks too under `collect`. */
 #ifndef GC_SWEEP_H
 #define GC_SWEEP_H
 

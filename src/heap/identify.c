@@ -20,7 +20,7 @@ static bool is_in_a_bin(struct allocation found, const void *item)
     return is_found;
 }
 
-static bool is_free_in_block(const void *item)
+bool item_is_free_in_block(const void *item)
 {
     for (;;) {
         struct span *block = block_of(item);
@@ -42,7 +42,7 @@ static COLD bool is_really_free(struct allocation found, const void *item)
     if (is_in_a_bin(found, item))
         return true;
     threads_collect_parcels();
-    return is_free_in_block(item);
+    return item_is_free_in_block(item);
 }
 
 static struct allocation identify_item(const struct span *block, const void *pointer,
@@ -55,7 +55,7 @@ static struct allocation identify_item(const struct span *block, const void *poi
     if (pointer != block->start + index * layout->size || index >= layout->capacity)
         misuse_stop(call, pointer, MISUSE_INTERIOR);
     /* Purging wipes marks, and a sweep writes none into the other kinds. */
-    if ((found.is_among_holes || found.kind != KIND_MALLOC) && is_free_in_block(pointer))
+    if ((found.is_among_holes || found.kind != KIND_MALLOC) && item_is_free_in_block(pointer))
         misuse_stop(call, pointer, MISUSE_FREED);
     /* The program may be writing to a block whose size it asks for. */
     if (call != CALL_USABLE_SIZE &&

@@ -19,6 +19,9 @@ static inline size_t allocation_bytes(struct allocation allocation)
     return allocation.class_id ? class_size(allocation.class_id) : allocation.large.bytes;
 }
 
+/* With no lock held. True too if the item's block has gone. */
+bool item_is_free_in_block(const void *item);
+
 /* Takes any value. */
 bool heap_owns(const void *address);
 

@@ -19,7 +19,7 @@ extern "C" {
 
 /*
  * Zeroed and 16-aligned, or NULL with errno set. A leaf is never searched for pointers.
- * free() and realloc() accept these blocks, and keep their kind, finalizer and weak link.
+ * free() and realloc() accept these blocks. realloc() keeps the kind, finalizer and weak link.
  */
 void *smm_gc_alloc(size_t size) __attribute__((malloc, alloc_size(1)));
 void *smm_gc_alloc_leaf(size_t size) __attribute__((malloc, alloc_size(1)));
@@ -33,8 +33,9 @@ void smm_gc_enable(void);
 
 /*
  * Adding is for memory that is not searched otherwise, such as a shared mapping of a file.
- * Excluding is for memory outside the heap that holds no pointers. smm_gc_remove_roots() undoes
- * either, given the same start. They return false with errno set to EINVAL or ENOMEM.
+ * Excluding is for memory outside the heap that holds no pointers; where both apply, adding wins.
+ * smm_gc_remove_roots() undoes either, given the same start, and a second call for a start replaces
+ * the first. They return false with errno set to EINVAL or ENOMEM.
  */
 bool smm_gc_add_roots(const void *start, size_t size);
 bool smm_gc_exclude_roots(const void *start, size_t size);
@@ -43,10 +44,12 @@ bool smm_gc_remove_roots(const void *start);
 /*
  * Has `finalizer` called once, after `block` has become unreachable; NULL cancels that, and so does
  * free(). The block and all that it points to are still intact then. Blocks that die together, in a
- * cycle or not, are finalized in no set order. `data` counts as a root until the call.
+ * cycle or not, are finalized in no set order. `data` counts as a root until the call, so it must
+ * not lead to `block`. A later call replaces the finalizer. None runs at exit.
  *
  * Finalizers run with all threads going, from smm_gc_collect(), smm_gc_run_finalizers() and the two
  * allocation functions, and may call any of them. So do not call those with a lock that one needs.
+ * They must return, and not leave by longjmp or an exception.
  *
  * False with errno set to ENOMEM, or to EINVAL unless `block` is the start of a collected block.
  */
@@ -55,6 +58,15 @@ bool smm_gc_set_finalizer(void *block, smm_gc_finalizer *finalizer, void *data);
 
 /* Returns how many it ran. */
 size_t smm_gc_run_finalizers(void);
+
+/*
+ * Keeps `block` reachable up to here. A compiler drops a pointer after its last use, so a finalizer
+ * could close a descriptor that the caller has read from the block and is still using.
+ */
+static inline void smm_gc_keep_alive(const void *block)
+{
+    __asm__ __volatile__("" : : "r"(block) : "memory");
+}
 
 /*
  * A weak link names a block without keeping it. It reads as NULL once the block is freed or
