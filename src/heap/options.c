@@ -6,6 +6,8 @@
 
 #define PREFIX "SCALEMM_"
 
+enum { FRACTION_DIGITS = 6, MILLION = 1000000 };
+
 struct options options;
 
 enum option_id {
@@ -22,9 +24,9 @@ enum option_id {
 };
 
 /*
- * Each value is a list of synonyms, and a value's position is its meaning; for a number, it
- * only describes the form. The tables hold arrays
- * rather than pointers, which every process would have to relocate.
+ * Each value is a list of synonyms, and a value's position is its meaning; for a number, it only
+ * describes the form. The tables hold arrays rather than pointers, which every process would have
+ * to relocate.
  */
 #define OFF "off|0|false|no"
 #define ON "on|1|true|yes"
@@ -37,7 +39,7 @@ static const struct {
     [DEEPBIND] = {"DEEPBIND", {OFF, ON}},
     [GRAPH] = {"GRAPH", {OFF, ON}},
     [HUGE_PAGES] = {"HUGE_PAGES", {"auto", "never|" OFF, "always|" ON}},
-    [MARKERS] = {"MARKERS", {"a number from 1 to 256"}},
+    [MARKERS] = {"MARKERS", {"auto", "a number from 1 to 256"}},
     [MODE] = {"MODE", {"plain", "collect", "audit"}},
     [REPORT] = {"REPORT", {""}},
     [SCAN_UNALIGNED] = {"SCAN_UNALIGNED", {OFF, ON}},
@@ -130,25 +132,39 @@ static unsigned choose(enum option_id id, struct phrase value)
     return 0;
 }
 
-/* Reads the digits at the start, and leaves what follows them. 0 if they are too many. */
+/* Reads the digits at the start, and leaves what follows them. SIZE_MAX if they are too many. */
 static size_t take_number(struct phrase *phrase)
 {
     size_t number = 0;
     for (; phrase->length > 0 && *phrase->start >= '0' && *phrase->start <= '9'; phrase->length--)
         if (__builtin_mul_overflow(number, 10, &number) ||
             __builtin_add_overflow(number, *phrase->start++ - '0', &number))
-            return 0;
-    *phrase = without_spaces(*phrase);
+            return SIZE_MAX;
     return number;
+}
+
+/* Reads a point and up to six digits, if the phrase starts with them, as millionths. */
+static size_t take_fraction(struct phrase *phrase)
+{
+    if (phrase->length == 0 || *phrase->start != '.')
+        return 0;
+    struct phrase digits = {phrase->start + 1, min_size(phrase->length - 1, FRACTION_DIGITS)};
+    size_t fraction = take_number(&digits);
+    size_t count = digits.start - (phrase->start + 1);
+    *phrase = (struct phrase){digits.start, phrase->length - 1 - count};
+    for (; count < FRACTION_DIGITS; count++)
+        fraction *= 10;
+    return fraction;
 }
 
 static size_t choose_count(enum option_id id, struct phrase value, size_t most)
 {
     struct phrase rest = value;
     size_t count = take_number(&rest);
-    if (value.length == 0 || (rest.length == 0 && count >= 1 && count <= most))
+    if (rest.length == 0 && count >= 1 && count <= most)
         return count;
-    complain_of_value(id, value);
+    if (value.length > 0 && !is_one_of(value, "auto"))
+        complain_of_value(id, value);
     return 0;
 }
 
@@ -157,9 +173,14 @@ static size_t choose_size(enum option_id id, struct phrase value)
     static const char units[][10] = {"b", "k|kb|kib", "m|mb|mib", "g|gb|gib", "t|tb|tib"};
     struct phrase rest = value;
     size_t number = take_number(&rest);
-    for (size_t i = 0; i < COUNT_OF(units) && number > 0 && number <= SIZE_MAX >> 10 * i; i++)
-        if (rest.length == 0 || is_one_of(rest, units[i]))
-            return number << 10 * i;
+    size_t fraction = number < SIZE_MAX ? take_fraction(&rest) : 0;
+    for (size_t i = 0; i < COUNT_OF(units) && number < SIZE_MAX >> 10 * i; i++) {
+        size_t size = (number << 10 * i) + (fraction << 10 * i) / MILLION;
+        bool has_unit = is_one_of(without_spaces(rest), units[i]);
+        /* "1.5" lacks its unit, and would otherwise be a byte. */
+        if (size > 0 && (has_unit || (i == 0 && rest.length == 0 && fraction == 0)))
+            return size;
+    }
     if (value.length > 0 && !is_one_of(value, OFF))
         complain_of_value(id, value);
     return 0;

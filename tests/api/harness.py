@@ -14,12 +14,13 @@ Run = namedtuple("Run", "pid out errors")
 tests = []
 
 
-def run(*actions, status=0, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **variables):
+def run(*actions, program=SUBJECT, status=0, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+        **variables):
     """The variables are all of the subject's environment."""
-    with subprocess.Popen([SUBJECT, *actions], env={"LD_PRELOAD": LIBRARY, **variables},
+    with subprocess.Popen([program, *actions], env={"LD_PRELOAD": LIBRARY, **variables},
                           stdout=stdout, stderr=stderr, text=True, errors="replace") as process:
         out, errors = process.communicate()
-    assert process.returncode == status, (process.returncode, errors)
+    assert process.returncode == status, (actions, process.returncode, errors)
     return Run(process.pid, out, errors)
 
 
