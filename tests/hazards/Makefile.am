@@ -1,7 +1,7 @@
 ## What breaks real programs under a replacement malloc. case.h says how to run one case.
 
 hazard_scripts = tests/hazards/preloaded.test tests/hazards/linked.test tests/hazards/static.test \
-	tests/hazards/late_constructor.test
+	tests/hazards/late_constructor.test tests/hazards/modes.test
 TESTS += $(hazard_scripts)
 EXTRA_DIST += $(hazard_scripts) tests/hazards/cases.sh tests/hazards/on_glibc.test
 

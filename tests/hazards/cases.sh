@@ -10,17 +10,23 @@ count=0
 # Most faults here are hangs, which must not take the other cases' results with them.
 hang_seconds=20
 
+# A pattern for all that a case may print.
+allowed_output=
+
+# Tells apart the results of a case that a script runs in several ways.
+setting=
+
 # run_case PROGRAM CASE [VARIABLE=VALUE...]
 run_case() {
-    local output status=0
+    local output status=0 title="${setting:+$setting, }$1: $2"
     count=$((count + 1))
     output=$(timeout -k 5 $hang_seconds env "${@:3}" "$programs/$1" "$2" 2>&1) || status=$?
     if ((status == 77)); then
-        echo "ok $count - $1: $2 # SKIP $output"
-    elif ((status == 0)) && [[ -z $output ]]; then
-        echo "ok $count - $1: $2"
+        echo "ok $count - $title # SKIP $output"
+    elif ((status == 0)) && [[ $output =~ ^$allowed_output$ ]]; then
+        echo "ok $count - $title"
     else
-        echo "not ok $count - $1: $2"
+        echo "not ok $count - $title"
         echo "# status $status: ${output//$'\n'/$'\n'# }"
     fi
 }

@@ -1,5 +1,6 @@
-/* Valid as C99 and as C++. Prints the version if its own and libc's blocks are scalemm's. */
+/* Valid as C99 and as C++. Prints the version if scalemm serves it and libc, and collects. */
 #include <scalemm.h>
+#include <scalemm/gc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,6 +12,10 @@ int main(void)
     free(block);
     if (file)
         fclose(file);
+    void *collected = smm_gc_alloc(100);
+    struct smm_gc_weak *link = smm_gc_weak_link(collected);
+    served = served && smm_gc_collect() && smm_gc_weak_get(link) == collected;
+    smm_gc_keep_alive(collected);
 #ifdef __cplusplus
     int *number = new int(0);
     served = served && smm_owns(number);
