@@ -7,20 +7,23 @@ EXTRA_DIST += $(world_scripts) tests/world/world.sh
 world_common = $(hazard_main) tests/world/bait.c tests/world/bait.h tests/world/pages.h \
 	tests/world/setting.c tests/world/setting.h
 
+## Binding a name late would save stale vector registers on the stack, deeper than scrub() reaches.
+world_flags = -no-install -Wl,-z,now
+
 check_PROGRAMS += tests/world/roots
 tests_world_roots_SOURCES = $(world_common) tests/world/faults.c tests/world/places.c \
 	tests/world/registers.c
 tests_world_roots_LDADD = libscalemm.la $(test_support)
-tests_world_roots_LDFLAGS = -no-install
+tests_world_roots_LDFLAGS = $(world_flags)
 
 check_PROGRAMS += tests/world/threads
 tests_world_threads_SOURCES = $(world_common) tests/world/threads.c tests/world/waits.c \
 	tests/world/watch.c tests/world/watch.h
 tests_world_threads_LDADD = $(tests_world_roots_LDADD)
-tests_world_threads_LDFLAGS = -no-install
+tests_world_threads_LDFLAGS = $(world_flags)
 
 check_PROGRAMS += tests/world/races
 tests_world_races_SOURCES = $(world_common) tests/world/stepper.c tests/world/stepper.h \
 	tests/world/steps.c tests/world/stress.c
 tests_world_races_LDADD = $(tests_world_roots_LDADD)
-tests_world_races_LDFLAGS = -no-install
+tests_world_races_LDFLAGS = $(world_flags)

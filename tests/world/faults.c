@@ -97,17 +97,31 @@ CASE(protected_root_under_a_key)
     require_reclaimed(bait);
 }
 
-static __attribute__((noinline)) void lose_a_protected_block(void)
+static __attribute__((noinline)) struct bait make_large_bait(void)
 {
-    REQUIRE(mprotect(aligned_alloc(page_size(), LARGE_SIZE), page_size(), PROT_NONE) == 0);
+    return (struct bait){~(uintptr_t)aligned_alloc(page_size(), LARGE_SIZE)};
 }
 
-CASE(protected_block_is_never_handed_out_again)
+static __attribute__((noinline)) void protect(struct bait bait, int protection)
 {
-    lose_a_protected_block();
+    REQUIRE(mprotect((void *)~bait.complement, page_size(), protection) == 0);
+}
+
+static bool is_reclaimed_under(struct bait bait, int protection)
+{
+    protect(bait, protection);
     scrub();
     collect();
-    REQUIRE(gc_stats().reclaimed_bytes < LARGE_SIZE);
+    return gc_stats().reclaimed_bytes >= LARGE_SIZE;
+}
+
+CASE(protected_block_is_not_handed_out_again)
+{
+    static void *volatile first; /* it may start a range, to which stray numbers often point */
+    first = malloc(LARGE_SIZE);
+    struct bait bait = make_large_bait();
+    REQUIRE(first && !is_reclaimed_under(bait, PROT_NONE));
+    REQUIRE(is_reclaimed_under(bait, PROT_READ | PROT_WRITE));
 }
 
 static volatile sig_atomic_t faults_seen;

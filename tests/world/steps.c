@@ -44,9 +44,6 @@ static void warm_up(void)
         free(blocks[i]);
         blocks[i] = NULL;
     }
-    /* Also binds the names, which the loader would do under its own steps. */
-    smm_free(smm_malloc(SIZE));
-    free(opaque(realloc(opaque(calloc(1, SIZE)), LARGER_SIZE)));
 }
 
 static void by_malloc(void)

@@ -121,7 +121,7 @@ static pthread_t start_waiter(void *(*body)(void *), const struct wait *wait)
     pthread_t thread = thread_start(body, (void *)wait);
     while (!waiter)
         sched_yield();
-    await_call(waiter, wait->call);
+    await_state(waiter, 'S');
     return thread;
 }
 
@@ -290,7 +290,9 @@ static void *poll_for_ever(void *wait)
     return NULL;
 }
 
-CASE(wait_that_is_just_starting_is_not_ended)
+/* /proc does not show the call if the thread is just entering it, or the process lacks privilege.
+ */
+CASE(wait_that_proc_does_not_show_is_not_ended)
 {
     start_waiter(poll_for_ever, &epoll_call);
     for (int i = 0; i < 25 * STOPS; i++)
