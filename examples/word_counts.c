@@ -54,6 +54,7 @@ static uint64_t hash_of(const char *word)
     return hash;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static const struct node *with_word(const struct node *tree, const char *word, uint64_t hash)
 {
     struct node *copy = checked(smm_gc_alloc(sizeof *copy));
@@ -66,6 +67,7 @@ static const struct node *with_word(const struct node *tree, const char *word, u
 }
 
 /* `best` is in falling order of count. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static void rank(const struct node *tree, const struct node *best[SHOWN])
 {
     if (!tree)
@@ -87,7 +89,7 @@ int main(void)
     const struct node *tree = NULL, *best[SHOWN] = {NULL};
     for (const char *word; (word = read_word());)
         tree = with_word(tree, word, hash_of(word));
-    rank(tree, best);
+    rank(tree, best); /* NOLINT(clang-analyzer-unix.Malloc): nothing needs a free() */
     for (size_t i = 0; i < SHOWN && best[i]; i++)
         printf("%zu %s\n", best[i]->count, best[i]->word);
     return 0;

@@ -241,3 +241,65 @@ CASE(realloc_asks_for_no_headroom_that_does_not_fit)
     limit_growth_to(460 * MIB);
     REQUIRE(opaque(realloc(held, 410 * MIB)));
 }
+
+static void fill_empty_slots(size_t size)
+{
+    for (size_t i = 0; i < MANY; i++)
+        if (!slots[i])
+            slots[i] = dirty_block(i % 2 ? smm_gc_alloc : smm_gc_alloc_leaf, size);
+}
+
+CASE(trimming_between_collections_spares_the_survivors)
+{
+    for (size_t period = 50; period > 0; period /= 3) {
+        fill_empty_slots(MEDIUM_SIZE);
+        size_t before = resident_bytes();
+        for (size_t i = 0; i < MANY; i++)
+            slots[i] = i % (period + 2) == 0 ? slots[i] : NULL;
+        collect();
+        smm_trim();
+        REQUIRE(resident_bytes() + 2 * MIB < before && smm_heap_check() == 0);
+        for (size_t i = 0; i < MANY; i++)
+            REQUIRE(!slots[i] || holds_only(slots[i], 0xee, MEDIUM_SIZE));
+    }
+}
+
+static void *collect_on_this_stack(void *unused)
+{
+    struct smm_gc_graph graph;
+    make_garbage(8 * MIB);
+    REQUIRE(smm_gc_collect() && smm_gc_graph_measure(&graph, sizeof graph));
+    return unused;
+}
+
+CASE(the_smallest_stack_is_enough)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    REQUIRE(pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN) == 0);
+    REQUIRE(pthread_create(&thread, &attributes, collect_on_this_stack, NULL) == 0);
+    thread_join(thread);
+}
+
+static void count_call(void *block, void *calls)
+{
+    (void)block;
+    ++*(size_t *)calls;
+}
+
+CASE(finalizers_get_their_turn_before_memory_runs_out)
+{
+    static size_t calls;
+    REQUIRE(smm_gc_set_finalizer(held = smm_gc_alloc(1), count_call, &calls));
+    limit_growth_to(64 * MIB);
+    for (size_t round = 0; round < 3; round++) {
+        for (size_t i = 0; i < 150; i++)
+            REQUIRE(
+                smm_gc_set_finalizer(slots[i] = smm_gc_alloc_leaf(LARGE_SIZE), count_call, &calls));
+        collect();
+        explicit_bzero(slots, sizeof slots);
+        REQUIRE((slots[0] = smm_gc_alloc_leaf(MAPPED_SIZE)) && calls > 100 * (round + 1));
+        free(slots[0]);
+    }
+}

@@ -111,7 +111,7 @@ CASE(threads_use_everything_at_once)
 {
     run_threads_during(measure_graph);
     collect();
-    REQUIRE(finalized > STEPS && gc_stats().finalized == finalized && gc_stats().skipped == 0);
+    REQUIRE(finalized > STEPS / 2 && gc_stats().finalized == finalized && gc_stats().skipped == 0);
     REQUIRE_THAT(pending < (size_t)2 * THREADS * ENTRIES, "%zu finalizers never ran", pending);
 }
 

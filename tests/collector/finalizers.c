@@ -109,10 +109,8 @@ CASE(resurrected_block_stays_and_is_not_finalized_again)
     collect();
     REQUIRE_MOST(total);
     REQUIRE_MOST(survivors_of_collection());
-    smm_gc_disable();
     for (size_t i = 0; i < MANY; i++)
         REQUIRE(!slots[i] || (watched(i) == slots[i] && slots[i]->index == i));
-    smm_gc_enable();
     drop_slots();
     REQUIRE_FEW(survivors_of_collection());
 }
@@ -246,7 +244,8 @@ CASE(finalizers_run_outside_the_pause_and_the_locks)
 static void make_due_without_running(void)
 {
     fill_slots(count);
-    void *volatile buffer = smm_gc_alloc(1);
+    static void *volatile buffer;
+    buffer = smm_gc_alloc(1);
     drop_slots();
     for (size_t i = 0; i < MANY && survivors() > FEW; i++) {
         buffer = realloc(buffer, i % 2 ? 1 : (i + 1) * MIB);

@@ -84,7 +84,7 @@ static void make_list(void *(*allocate)(size_t))
     }
 }
 
-static void *make_tree(size_t depth)
+static void *make_tree(size_t depth) /* NOLINT(misc-no-recursion) */
 {
     void **node = smm_gc_alloc(2 * sizeof *node);
     for (size_t i = 0; i < 2 && depth > 1; i++)

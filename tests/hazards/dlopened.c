@@ -1,6 +1,7 @@
 /* The library that $HAZARD_LIBRARY names, opened by a program whose malloc stays glibc's. */
 #include <dlfcn.h>
 #include <link.h>
+#include <scalemm/gc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -130,4 +131,24 @@ CASE(tls_is_initial_exec)
 {
     open_library(RTLD_NOW);
     REQUIRE(thread_run(has_tls_before_using_it, NULL));
+}
+
+CASE(blocks_of_glibc_keep_collected_ones)
+{
+    enum { COUNT = 1000 };
+    open_library(RTLD_NOW);
+    struct smm_gc_weak *links[COUNT];
+    void **slots = malloc(COUNT * sizeof *slots);
+    for (size_t i = 0; i < COUNT; i++)
+        links[i] = OPENED(smm_gc_weak_link)(slots[i] = OPENED(smm_gc_alloc)(MINI_SIZE));
+    explicit_bzero(slots, COUNT / 2 * sizeof *slots);
+    REQUIRE(OPENED(smm_gc_collect)());
+    size_t gone = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        void *block = OPENED(smm_gc_weak_get)(links[i]);
+        REQUIRE(i < COUNT / 2 || block == slots[i]);
+        gone += !block;
+    }
+    REQUIRE(gone > COUNT / 4);
+    free(slots);
 }

@@ -19,7 +19,8 @@ extern "C" {
 
 /*
  * Zeroed and 16-aligned, or NULL with errno set. A leaf is never searched for pointers.
- * free() and realloc() accept these blocks. realloc() keeps the kind, finalizer and weak link.
+ * free() and realloc() accept these blocks, and smm_free_sized_inline() does not. realloc() keeps
+ * the kind, finalizer and weak link.
  */
 void *smm_gc_alloc(size_t size) __attribute__((malloc, alloc_size(1)));
 void *smm_gc_alloc_leaf(size_t size) __attribute__((malloc, alloc_size(1)));
