@@ -17,8 +17,8 @@ tests_world_roots_LDADD = libscalemm.la $(test_support)
 tests_world_roots_LDFLAGS = $(world_flags)
 
 check_PROGRAMS += tests/world/threads
-tests_world_threads_SOURCES = $(world_common) tests/world/threads.c tests/world/waits.c \
-	tests/world/watch.c tests/world/watch.h
+tests_world_threads_SOURCES = $(world_common) tests/world/lost_tasks.c tests/world/threads.c \
+	tests/world/waits.c tests/world/watch.c tests/world/watch.h
 tests_world_threads_LDADD = $(tests_world_roots_LDADD)
 tests_world_threads_LDFLAGS = $(world_flags)
 
