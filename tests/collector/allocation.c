@@ -140,10 +140,11 @@ CASE(realloc_keeps_the_kind)
 
 CASE(freed_blocks_do_not_come_back_as_another_kind)
 {
+    enum { SIZE = MINI_SIZE - 8 }; /* in one class, padded or not */
     for (size_t i = 0; i < MANY; i++)
-        free(opaque(smm_gc_alloc_leaf(MINI_SIZE)));
+        free(opaque(smm_gc_alloc_leaf(SIZE)));
     for (size_t i = 0; i < MANY; i++) {
-        void **parent = slots[i] = i % 2 ? malloc(MINI_SIZE) : smm_gc_alloc(MINI_SIZE);
+        void **parent = slots[i] = i % 2 ? malloc(SIZE) : smm_gc_alloc(SIZE);
         *parent = watch(i, smm_gc_alloc(1));
     }
     opaque(slots);

@@ -251,6 +251,8 @@ static void make_due_without_running(void)
         buffer = realloc(buffer, i % 2 ? 1 : (i + 1) * MIB);
         free(opaque(malloc(MINI_SIZE)));
     }
+    buffer = realloc(buffer, SMALL_SIZE);
+    free(buffer);
     REQUIRE_FEW(survivors());
     REQUIRE(total == 0);
 }
