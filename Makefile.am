@@ -6,6 +6,8 @@ ACLOCAL_AMFLAGS = -I m4
 ## The allocator under its smm_* names, and what puts it in the place of libc's.
 core_sources =
 libc_sources =
+## What calls dlopen, and so stays out of the archive.
+shared_sources =
 
 check_LTLIBRARIES =
 check_PROGRAMS =
@@ -42,7 +44,8 @@ libnames_la_CFLAGS = $(library_cflags)
 ## noseparate-code: two mappings fewer, which is 2% of a small program's run.
 ## No -Bsymbolic: the library must see which malloc the process really has.
 lib_LTLIBRARIES = libscalemm.la
-libscalemm_la_SOURCES =
+libscalemm_la_SOURCES = $(shared_sources)
+libscalemm_la_CFLAGS = $(library_cflags)
 libscalemm_la_LIBADD = libcore.la libnames.la
 libscalemm_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/libscalemm.map \
 	-Wl,-z,nodelete -Wl,-z,now -Wl,-z,relro -Wl,-z,initfirst -Wl,-z,noseparate-code

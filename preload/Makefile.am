@@ -1,5 +1,6 @@
 core_sources += \
 	preload/api.c \
+	preload/at_exit.c preload/at_exit.h \
 	preload/gc_api.c \
 	preload/growing_struct.h \
 	preload/lifecycle.c
@@ -10,3 +11,6 @@ libc_sources += \
 	preload/malloc_extras.c \
 	preload/malloc_family.c \
 	preload/signal_stack.c
+if HAVE_LIBUNWIND
+shared_sources += preload/unwinder_start.c
+endif

@@ -26,7 +26,7 @@ void *smm_realloc(void *block, size_t size)
 
 void *smm_aligned_alloc(size_t alignment, size_t size)
 {
-    return heap_memalign(alignment, size);
+    return heap_memalign(alignment, size, HEAP_CALLER);
 }
 
 void smm_free(void *block)

@@ -6,6 +6,7 @@
 #include "gc/collected.h"
 #include "gc/collector.h"
 #include "gc/graph_log.h"
+#include "gc/inspection.h"
 #include "gc/user_roots.h"
 #include "preload/growing_struct.h"
 
@@ -99,11 +100,19 @@ void smm_gc_stats_get(struct smm_gc_stats *stats, size_t size)
     copy_growing_struct(stats, size, &all, sizeof all);
 }
 
+bool smm_gc_leaks_find(struct smm_gc_leaks *leaks, size_t size)
+{
+    start();
+    struct leak_verdict verdict = inspect_leaks(0, (struct extent){0});
+    copy_growing_struct(leaks, size, &verdict.totals, sizeof verdict.totals);
+    return !verdict.failure;
+}
+
 bool smm_gc_graph_measure(struct smm_gc_graph *graph, size_t size)
 {
     struct smm_gc_graph all = {0};
     start();
-    bool is_done = collector_measure(&all);
+    bool is_done = inspect_graph(&all);
     copy_growing_struct(graph, size, &all, sizeof all);
     return is_done;
 }

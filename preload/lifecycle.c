@@ -1,16 +1,19 @@
-/* Wires the layers together at start-up, fork and exit. The heap works before and after those. */
+/* Wires the layers together at start-up and fork. The heap works before and after those. */
+#include <errno.h>
 #include <pthread.h>
 
 #include "gc/collected.h"
 #include "gc/collector.h"
+#include "gc/dead_stack.h"
 #include "gc/modes.h"
+#include "gc/sampling.h"
 #include "heap/mode.h"
 #include "heap/options.h"
 #include "heap/threads.h"
-#include "os/kept_stderr.h"
-#include "report/gc_sections.h"
-#include "report/report.h"
-#include "report/stats_table.h"
+#include "preload/at_exit.h"
+#include "report/recorder.h"
+#include "report/roll_call.h"
+#include "report/server.h"
 
 /* glibc's recursive lock on its list of streams. */
 void _IO_list_lock(void);
@@ -20,6 +23,17 @@ void _IO_list_resetlock(void);
 void heap_on_start(void)
 {
     modes_start();
+}
+
+void heap_on_thread_exit(void)
+{
+    if (options.mode == MODE_LEAKS)
+        dead_stack_wipe();
+}
+
+void gc_on_sample(void *block, size_t size, const void *caller)
+{
+    recorder_record(block, size, caller);
 }
 
 void heap_on_free_of_kind(void *block, struct allocation allocation)
@@ -41,6 +55,8 @@ static void before_fork(void)
 {
     if (!__libc_single_threaded)
         _IO_list_lock();
+    if (options.sample_bytes > 0)
+        recorder_before_fork();
     lock_acquire(&collector_lock);
     heap_freeze();
 }
@@ -49,6 +65,8 @@ static void after_fork_in_parent(void)
 {
     heap_thaw();
     lock_release(&collector_lock);
+    if (options.sample_bytes > 0)
+        recorder_after_fork_in_parent();
     if (!__libc_single_threaded)
         _IO_list_unlock();
 }
@@ -61,39 +79,26 @@ static void after_fork_in_child(void)
     lock_release(&collector_lock);
     if (!__libc_single_threaded)
         _IO_list_resetlock();
-}
-
-static bool has_findings(void)
-{
-    return options.mode == MODE_AUDIT || options.graph;
-}
-
-static bool has_output(void)
-{
-    return options.stats || options.report_path.length > 0 || has_findings();
+    roll_call_answer(program_invocation_name);
+    if (options.sample_bytes > 0) {
+        recorder_after_fork_in_child();
+        server_start();
+    }
 }
 
 /* Prepare handlers run last to first, so ours must be registered before any other. */
-__attribute__((constructor(101))) static void at_start(void)
+__attribute__((constructor(101))) static void at_start(int count, char **arguments)
 {
     heap_start();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-    if (has_output())
-        kept_stderr_open();
-    if (options.report_path.length > 0)
-        report_prepare(options.report_path);
+    at_exit_prepare();
+    roll_call_prepare(options.roll_call_folder);
+    roll_call_answer(count > 0 ? arguments[0] : "");
 }
 
-__attribute__((destructor(101))) static void at_exit(void)
+/* After the constructors that need the process to have one thread. */
+__attribute__((constructor(103))) static void start_server(void)
 {
-    if (!has_output())
-        return;
-    if (has_findings())
-        collector_collect(PROGRAM_ASKED);
-    int fd = kept_stderr();
-    if (options.report_path.length == 0)
-        gc_findings_write(fd);
-    if (options.stats)
-        stats_table_write(fd);
-    report_write(fd);
+    if (options.sample_bytes > 0)
+        server_start();
 }

@@ -59,19 +59,19 @@ EXPORTED size_t malloc_usable_size(void *block)
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    return heap_memalign(alignment, size);
+    return heap_memalign(alignment, size, HEAP_CALLER);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    return heap_memalign(alignment, size);
+    return heap_memalign(alignment, size, HEAP_CALLER);
 }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 {
     if (!is_power_of_two(alignment) || alignment < sizeof(void *))
         return EINVAL;
-    void *block = heap_memalign(alignment, size);
+    void *block = heap_memalign(alignment, size, HEAP_CALLER);
     if (!block)
         return ENOMEM;
     *result = block;
@@ -80,13 +80,13 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 
 EXPORTED void *valloc(size_t size)
 {
-    return heap_memalign(os_page_size(), size);
+    return heap_memalign(os_page_size(), size, HEAP_CALLER);
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
     size_t page = os_page_size();
-    return heap_memalign(page, size > PTRDIFF_MAX ? size : align_up(size, page));
+    return heap_memalign(page, size > PTRDIFF_MAX ? size : align_up(size, page), HEAP_CALLER);
 }
 
 EXPORT_ALIAS(cfree, free);

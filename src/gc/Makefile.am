@@ -6,15 +6,27 @@ core_sources += \
 	src/gc/collector.c src/gc/collector.h \
 	src/gc/crew.c src/gc/crew.h \
 	src/gc/cycle.c src/gc/cycle.h \
+	src/gc/dangling.c src/gc/dangling.h \
+	src/gc/dead_stack.c src/gc/dead_stack.h \
 	src/gc/fresh.c src/gc/fresh.h \
 	src/gc/graph_log.c src/gc/graph_log.h \
+	src/gc/history.c src/gc/history.h \
+	src/gc/inspection.c src/gc/inspection.h \
 	src/gc/kernel_roots.c src/gc/kernel_roots.h \
+	src/gc/leak_search.c src/gc/leak_search.h \
+	src/gc/mode_paths.c src/gc/mode_paths.h \
 	src/gc/modes.c src/gc/modes.h \
 	src/gc/pacing.c src/gc/pacing.h \
 	src/gc/pagemap.c src/gc/pagemap.h \
+	src/gc/quarantine.c src/gc/quarantine.h \
+	src/gc/quarantine_pacing.c src/gc/quarantine_pacing.h \
 	src/gc/reading.c src/gc/reading.h \
 	src/gc/roots.c src/gc/roots.h \
 	src/gc/roster.c src/gc/roster.h \
+	src/gc/sampling.c src/gc/sampling.h \
+	src/gc/shadow.c src/gc/shadow.h \
+	src/gc/snapshot.c src/gc/snapshot.h \
+	src/gc/stage.c src/gc/stage.h \
 	src/gc/stop_by_ptrace.c src/gc/stop_by_ptrace.h \
 	src/gc/stop_by_signal.c src/gc/stop_by_signal.h \
 	src/gc/survey.c src/gc/survey.h \

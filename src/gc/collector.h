@@ -14,17 +14,23 @@
 extern INTERNAL struct lock collector_lock;
 
 enum occasion {
-    HEAP_GREW,      /* it does nothing if another thread has just collected */
-    PROGRAM_ASKED,  /* the caller has a few pages of stack to spare */
-    MEMORY_RAN_OUT, /* it may use the addresses that were kept for that */
+    HEAP_GREW,         /* it does nothing if another thread has just collected */
+    QUARANTINE_FILLED, /* the same */
+    PROGRAM_ASKED,     /* the caller has a few pages of stack to spare */
+    MEMORY_RAN_OUT,    /* it may use the addresses that were kept for that */
 };
 
 /* Before the first block that can be collected is served. Later calls do nothing. */
 void collector_start(void);
 
-/* With no lock held. False if no collection took place. They keep errno. */
+/* With no lock held. False if no collection took place. It keeps errno. */
 bool collector_collect(enum occasion occasion);
-bool collector_measure(struct smm_gc_graph *graph);
+
+/* Not before the start, in a fork handler, or in a child that had none, such as vfork's. */
+bool collector_is_possible_here(void);
+
+/* Under collector_lock: tells of the first failure on stderr. */
+void collector_complain_once(const char *failure);
 
 /* Adds to the count of reasons for not collecting, which does not go below 0. */
 void collector_hold_back(int change);

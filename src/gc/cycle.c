@@ -3,10 +3,16 @@
 #include "gc/attachments.h"
 #include "gc/audit.h"
 #include "gc/crew.h"
+#include "gc/dangling.h"
+#include "gc/dead_stack.h"
 #include "gc/graph_log.h"
+#include "gc/kernel_roots.h"
+#include "gc/leak_search.h"
 #include "gc/pacing.h"
 #include "gc/reading.h"
 #include "gc/roots.h"
+#include "gc/sampling.h"
+#include "gc/snapshot.h"
 #include "gc/survey.h"
 #include "gc/world.h"
 #include "heap/options.h"
@@ -18,6 +24,12 @@
 
 NOT_A_ROOT static struct mark_map map;
 static struct marking marking;
+static bool is_copy;
+
+static bool seeks_leaks(const struct cycle *cycle)
+{
+    return cycle->purpose == FIND_LEAKS || cycle->purpose == FIND_LEAKS_IN_COPY;
+}
 
 static const char *prepare(struct cycle *cycle)
 {
@@ -34,8 +46,11 @@ static const char *prepare(struct cycle *cycle)
     cycle->markers = marking.workers->count;
 
     roots_add_word((uintptr_t)cycle->caller_stack);
+    if (extent_bytes(cycle->registers) > 0)
+        roots_add_words((const void *)cycle->registers.start, extent_bytes(cycle->registers));
+    dead_stacks_note(cycle->lowest_live, (uintptr_t)__builtin_thread_pointer());
     attachments_add_roots();
-    const char *failure = roots_find();
+    const char *failure = roots_find(seeks_leaks(cycle) ? marking.reader : NULL);
     earlier_root_bytes = cycle->root_bytes = roots_bytes();
     return failure;
 }
@@ -60,9 +75,26 @@ static const char *measure_graph(struct cycle *cycle, uint64_t cycle_start)
     return NULL;
 }
 
-static bool is_sure(void)
+/* NULL if the marking can be trusted. */
+static const char *doubt(void)
 {
-    return !reading_is_in_doubt() && world_is_still();
+    if (!is_copy && !world_is_still())
+        return WORLD_WAS_LET_GO;
+    return reading_is_in_doubt() ? "some memory could not be read" : NULL;
+}
+
+static bool paint(void)
+{
+    if (!survey_paint(&map, marking.workers))
+        return false;
+    if (options.mode == MODE_QUARANTINE)
+        dangling_hide(&map);
+    return true;
+}
+
+static bool paint_and_mark(void)
+{
+    return paint() && mark_from_roots(&marking, roots_array(), roots_count());
 }
 
 /*
@@ -74,34 +106,34 @@ static bool audit(void)
     bool has_deaths = attachments_keep_finalizable(&map);
     if (has_deaths && !mark_from_grey(&marking))
         return false;
-    if (is_sure())
+    if (!doubt())
         audit_judge(&map);
-    return !has_deaths || (survey_paint(&map, marking.workers) &&
-                           mark_from_roots(&marking, roots_array(), roots_count()));
+    return !has_deaths || paint_and_mark();
 }
 
 /* Each step comes only after all that could keep a block alive in its eyes. */
 static bool mark(void)
 {
-    if (!mark_from_roots(&marking, roots_array(), roots_count()))
+    if (!paint_and_mark())
         return false;
     if (options.mode == MODE_AUDIT && !audit())
         return false;
     if (options.mode != MODE_COLLECT && survey_keep_malloc_blocks(&map) &&
         !mark_from_grey(&marking))
         return false;
-    return !is_sure() || !attachments_note_deaths(&map) || mark_from_grey(&marking);
+    return doubt() || !attachments_note_deaths(&map) || mark_from_grey(&marking);
 }
 
 static const char *collect(struct cycle *cycle)
 {
-    if (!mark())
-        return MARKER_WAS_LOST;
-    if (!is_sure())
-        return world_is_still() ? "some memory could not be read"
-                                : "the threads' tracer was killed";
+    const char *failure = mark() ? doubt() : MARKER_WAS_LOST;
+    if (failure)
+        return failure;
+    if (options.mode == MODE_COLLECT)
+        samples_remove_white(&map);
     cycle->counts = marking.counts;
-    cycle->tally = sweep_count(&map, marking.workers, survey_cached());
+    cycle->tally =
+        sweep_count(&map, marking.workers, survey_cached(), options.mode == MODE_COLLECT);
     crew_stop();
     size_t budget = pacing_plan(cycle->tally, cycle->root_bytes);
     /* Only garbage foretells more of it: what a program frees itself goes back as usual. */
@@ -111,25 +143,68 @@ static const char *collect(struct cycle *cycle)
     return NULL;
 }
 
+static const char *release_quarantine(struct cycle *cycle)
+{
+    bool is_done =
+        survey_paint(&map, marking.workers) &&
+        dangling_scan(&map, marking.workers, marking.reader, roots_array(), roots_count());
+    const char *failure = is_done ? doubt() : MARKER_WAS_LOST;
+    if (failure)
+        return failure;
+    dangling_release(&map);
+    cycle->tally = sweep_count(&map, marking.workers, survey_cached(), true);
+    crew_stop();
+    pages_expect(min_size(cycle->tally.dead_bytes, cycle->tally.live_bytes));
+    sweep_reclaim(&map);
+    return NULL;
+}
+
+static const char *find_leaks(struct cycle *cycle)
+{
+    if (!paint_and_mark() || (attachments_keep_finalizable(&map) && !mark_from_grey(&marking)))
+        return MARKER_WAS_LOST;
+    crew_stop();
+    return doubt() ?: leak_search(&map, marking.reader, &cycle->leaks) ? NULL : CYCLE_LACKS_MEMORY;
+}
+
 static const char *work(struct cycle *cycle, uint64_t start)
 {
     const char *failure = prepare(cycle);
-    if (!failure && (cycle->only_measures || options.graph))
-        failure =
-            survey_paint(&map, marking.workers) ? measure_graph(cycle, start) : MARKER_WAS_LOST;
-    if (failure || cycle->only_measures)
+    if (failure)
         return failure;
-    return survey_paint(&map, marking.workers) ? collect(cycle) : MARKER_WAS_LOST;
+    if (seeks_leaks(cycle))
+        return find_leaks(cycle);
+    if (cycle->purpose == RELEASE_QUARANTINE)
+        return release_quarantine(cycle);
+    if (cycle->purpose == MEASURE_GRAPH || options.graph)
+        failure = paint() ? measure_graph(cycle, start) : MARKER_WAS_LOST;
+    return failure || cycle->purpose == MEASURE_GRAPH ? failure : collect(cycle);
+}
+
+/* The thread that asks for a copy has descriptors of its own. */
+static const char *stop(struct cycle *cycle)
+{
+    bool wants_copy = cycle->purpose == FIND_LEAKS_IN_COPY;
+    roots_clear();
+    dead_stacks_clear();
+    const char *failure = world_stop(&cycle->used_signals);
+    if (failure)
+        return failure;
+    if (!kernel_roots_add(wants_copy ? OF_FIRST_THREAD : OF_THIS_THREAD))
+        return "the descriptors in /proc cannot be read";
+    failure = wants_copy ? snapshot_take(&cycle->copy) : NULL;
+    is_copy = wants_copy && cycle->copy == 0;
+    return failure;
 }
 
 void cycle_run(struct cycle *cycle)
 {
     uint64_t start = os_nanoseconds();
-    roots_clear();
-    cycle->failure = world_stop(&cycle->used_signals);
-    if (!cycle->failure)
+    cycle->failure = stop(cycle);
+    if (!cycle->failure && cycle->copy <= 0)
         cycle->failure = work(cycle, start);
     crew_stop();
     reading_end();
-    world_resume();
+    if (!is_copy)
+        world_resume();
 }

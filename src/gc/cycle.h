@@ -14,9 +14,13 @@
 
 #define CYCLE_LACKS_MEMORY "there is no memory for the collector's tables"
 
+enum purpose { COLLECT, RELEASE_QUARANTINE, MEASURE_GRAPH, FIND_LEAKS, FIND_LEAKS_IN_COPY };
+
 struct cycle {
+    enum purpose purpose;
     const void *caller_stack; /* which may itself be in a block */
-    bool only_measures;
+    uintptr_t lowest_live;    /* on the caller's stack */
+    struct extent registers;  /* further roots */
 
     const char *failure; /* NULL, or what to tell the user */
     bool used_signals;
@@ -24,6 +28,8 @@ struct cycle {
     struct tally tally;
     struct mark_counts counts;
     struct smm_gc_graph graph;
+    struct smm_gc_leaks leaks;
+    int copy; /* see snapshot.h */
 };
 
 void cycle_run(struct cycle *cycle);

@@ -6,19 +6,9 @@
 
 #include "heap/threads.h"
 
-/*
- * Takes an item from the bin for `size`, which is below MEDIUM_MAX; NULL if that is empty. All of
- * it is cleared, since what its last user left there would keep blocks alive.
- */
-static ALWAYS_INLINE void *fresh_item(struct bin *bins, size_t size)
+/* Stores of a fixed size are quicker than a call, for the commonest items. */
+static ALWAYS_INLINE void *item_clear(char *item, size_t bytes)
 {
-    size_t scaled_class = scaled_class_of(size + PADDING);
-    struct bin *bin = (struct bin *)((char *)bins + scaled_class);
-    void **top = bin_top(bin);
-    if (unlikely(top == bin->bottom))
-        return NULL;
-    char *item = bin_pop(bin, top);
-    size_t bytes = align_up(size + PADDING, MIN_ALIGNMENT);
     if (bytes <= 2 * MIN_ALIGNMENT) {
         memset(item, 0, MIN_ALIGNMENT);
         memset(item + bytes - MIN_ALIGNMENT, 0, MIN_ALIGNMENT);
@@ -26,9 +16,25 @@ static ALWAYS_INLINE void *fresh_item(struct bin *bins, size_t size)
         memset(item, 0, 2 * MIN_ALIGNMENT);
         memset(item + bytes - 2 * MIN_ALIGNMENT, 0, 2 * MIN_ALIGNMENT);
     } else {
-        item = memset(item, 0, class_size(scaled_class / CLASS_SCALE));
+        item = memset(item, 0, bytes);
     }
     return item;
+}
+
+/*
+ * Takes an item from the bin for `size`, which is below MEDIUM_MAX; NULL if that is empty. All of
+ * it is cleared, since what its last user left there would keep blocks alive.
+ */
+static ALWAYS_INLINE void *fresh_item(struct bin *bins, size_t size)
+{
+    size_t scaled_class = scaled_class_of(size + PADDING);
+    struct bin *bin = bin_in(bins, scaled_class);
+    void **top = bin_top(bin);
+    if (unlikely(top == bin->bottom))
+        return NULL;
+    char *item = bin_pop(bin, top);
+    return size < 4 * MIN_ALIGNMENT ? item_clear(item, align_up(size + PADDING, MIN_ALIGNMENT))
+                                    : memset(item, 0, class_size(scaled_class / CLASS_SCALE));
 }
 
 /* For any size. It collects first if that is due, and before it fails. */

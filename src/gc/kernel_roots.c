@@ -42,23 +42,31 @@ static void add_timer_data(const char *line, void *unused)
         add_number_after(line, "/");
 }
 
-static void add_descriptor(int fd, void *is_whole)
+struct listing {
+    const char *links, *details;
+    bool is_whole;
+};
+
+static void add_descriptor(int fd, void *context)
 {
+    struct listing *listing = context;
     char target[32] = "";
-    OS_CALL(readlinkat, AT_FDCWD, path_with_number("/proc/thread-self/fd/", fd, "").text, target,
+    OS_CALL(readlinkat, AT_FDCWD, path_with_number(listing->links, fd, "").text, target,
             sizeof target - 1);
     if (strcmp(target, "anon_inode:[eventpoll]") == 0 &&
-        !os_each_line(path_with_number("/proc/thread-self/fdinfo/", fd, "").text, add_epoll_data,
-                      NULL))
-        *(bool *)is_whole = false;
+        !os_each_line(path_with_number(listing->details, fd, "").text, add_epoll_data, NULL))
+        listing->is_whole = false;
 }
 
-bool kernel_roots_add(void)
+bool kernel_roots_add(enum descriptors whose)
 {
     stack_t stack = {0};
     OS_CALL(sigaltstack, NULL, &stack);
     roots_add_word((uintptr_t)stack.ss_sp);
     os_each_line("/proc/self/timers", add_timer_data, NULL); /* not in every kernel */
-    bool is_whole = true;
-    return os_each_number("/proc/thread-self/fd", add_descriptor, &is_whole) && is_whole;
+    struct listing listing =
+        whose == OF_THIS_THREAD
+            ? (struct listing){"/proc/thread-self/fd/", "/proc/thread-self/fdinfo/", true}
+            : (struct listing){"/proc/self/fd/", "/proc/self/fdinfo/", true};
+    return os_each_number(listing.links, add_descriptor, &listing) && listing.is_whole;
 }

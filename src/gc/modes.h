@@ -1,4 +1,4 @@
-/* malloc under the modes that mark: `collect`, `audit`, and any with SCALEMM_GRAPH. */
+/* malloc under any mode but `plain`, and under SCALEMM_GRAPH or SCALEMM_SAMPLE_BYTES. */
 #ifndef GC_MODES_H
 #define GC_MODES_H
 

@@ -10,7 +10,7 @@
 #define LEAK_BUDGET (32 * MIB)
 
 static struct {
-    _Atomic size_t limit; /* 0 until it is first asked for */
+    _Atomic size_t limit; /* 0 while nothing is collected unasked */
     _Atomic size_t budget;
     _Atomic size_t allocated;
     size_t live_bytes;
@@ -27,17 +27,21 @@ static void set(_Atomic size_t *value, size_t to)
     atomic_store_explicit(value, to, memory_order_relaxed);
 }
 
+void pacing_start(void)
+{
+    set(&pacing.budget, options.mode == MODE_COLLECT ? LEAK_BUDGET : SMALL_BUDGET);
+    set(&pacing.limit, get(&pacing.budget));
+}
+
 size_t pacing_limit(void)
 {
-    if (unlikely(get(&pacing.limit) == 0)) {
-        set(&pacing.budget, options.mode == MODE_COLLECT ? LEAK_BUDGET : SMALL_BUDGET);
-        set(&pacing.limit, get(&pacing.budget));
-    }
     return get(&pacing.limit);
 }
 
 bool pacing_is_due(void)
 {
+    if (pacing_limit() == 0)
+        return false;
     size_t footprint = pages_footprint();
     size_t limit = pacing_limit();
     if (unlikely(footprint + get(&pacing.budget) + MIB < limit))
@@ -52,14 +56,22 @@ void pacing_count(size_t allocated_bytes)
         atomic_fetch_add_explicit(&pacing.allocated, allocated_bytes, memory_order_relaxed);
 }
 
+static void move_limit(size_t limit)
+{
+    if (pacing_limit() > 0)
+        set(&pacing.limit, limit);
+    set(&pacing.allocated, 0);
+}
+
 void pacing_postpone(void)
 {
-    set(&pacing.limit, max_size(pacing_limit(), pages_footprint() + MIB));
-    set(&pacing.allocated, 0);
+    move_limit(max_size(pacing_limit(), pages_footprint() + MIB));
 }
 
 void pacing_expect_garbage(void)
 {
+    if (pacing_limit() == 0)
+        pacing_start();
     set(&pacing.limit, min_size(pacing_limit(), pages_footprint() + SMALL_BUDGET));
 }
 
@@ -95,14 +107,12 @@ void pacing_note_sweep(void)
     size_t budget = get(&pacing.budget);
     size_t free_bytes =
         options.mode == MODE_AUDIT ? 0 : excess(pages_footprint(), pacing.live_bytes);
-    set(&pacing.limit, pages_footprint() + budget - min_size(free_bytes, budget / 2));
-    set(&pacing.allocated, 0);
+    move_limit(pages_footprint() + budget - min_size(free_bytes, budget / 2));
 }
 
 /* The cause may last, and each try may cost a wait. */
 void pacing_note_failure(void)
 {
     set(&pacing.budget, max_size(get(&pacing.budget), pages_footprint() / 2));
-    set(&pacing.limit, pages_footprint() + get(&pacing.budget));
-    set(&pacing.allocated, 0);
+    move_limit(pages_footprint() + get(&pacing.budget));
 }

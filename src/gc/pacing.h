@@ -2,12 +2,15 @@
  * Decides when to collect: when the heap's footprint has grown by a budget beyond its lowest point
  * since the last collection. The budget is in proportion to the last one's work, roots included.
  *
- * The first three need no lock; a race only moves a collection a little.
+ * Only those that follow a collection need its lock; a race only moves a collection a little.
  */
 #ifndef GC_PACING_H
 #define GC_PACING_H
 
 #include "gc/sweep.h"
+
+/* Until this, or pacing_expect_garbage(), no collection is ever due. */
+void pacing_start(void);
 
 bool pacing_is_due(void);
 

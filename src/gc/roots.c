@@ -5,7 +5,7 @@
 
 #include "gc/areas.h"
 #include "gc/cycle.h"
-#include "gc/kernel_roots.h"
+#include "gc/dead_stack.h"
 #include "gc/pagemap.h"
 #include "gc/user_roots.h"
 #include "heap/inventory.h"
@@ -21,6 +21,7 @@ static struct {
 
 static struct extent_list roots, excluded;
 static bool has_shared_memory;
+static const struct reader *stack_reader; /* NULL if dead stack is scanned too */
 
 void roots_clear(void)
 {
@@ -73,7 +74,8 @@ static void add_area(const struct area *area)
         extent_each_outside(area->extent, &excluded,
                             area->has_swapped_pages ? extent_list_add : add_in_core, &roots);
     else if (area->kind == AREA_PRIVATE && (area->is_writable || !area->has_no_private_pages))
-        extent_each_outside(area->extent, &excluded, add_private, &roots);
+        extent_each_outside(stack_reader ? dead_stacks_clip(area->extent) : area->extent, &excluded,
+                            add_private, &roots);
 }
 
 static bool needs_details(void)
@@ -90,6 +92,8 @@ static void list_excluded(void)
     for (const struct scratch *scratch = scratch_first(); scratch; scratch = scratch->next)
         extent_list_add(extent_at(scratch->start, scratch->bytes), &excluded);
     user_roots_each(ROOTS_EXCLUDED, extent_list_add, &excluded);
+    if (stack_reader)
+        dead_stacks_each(stack_reader, extent_list_add, &excluded);
     extent_list_merge(&excluded);
 }
 
@@ -105,10 +109,9 @@ static bool list_roots(bool with_details)
 }
 
 /* A list that moves while it is being made leaves the listing out of date. */
-const char *roots_find(void)
+const char *roots_find(const struct reader *without_dead_stacks)
 {
-    if (!kernel_roots_add())
-        return "the descriptors in /proc cannot be read";
+    stack_reader = without_dead_stacks;
     size_t word_bytes = words.bytes;
     for (size_t tries = 0; tries < MOST_LISTINGS; tries++) {
         size_t changes = scratch_changes();

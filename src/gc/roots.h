@@ -6,7 +6,7 @@
 #ifndef GC_ROOTS_H
 #define GC_ROOTS_H
 
-#include "os/extent.h"
+#include "mark/reader.h"
 
 /* Starts a collection's roots. */
 void roots_clear(void);
@@ -15,8 +15,11 @@ void roots_clear(void);
 void roots_add_word(uintptr_t word);
 void roots_add_words(const void *start, size_t bytes);
 
-/* With all threads stopped and reading begun. Returns NULL, or what went wrong. */
-const char *roots_find(void);
+/*
+ * With all threads stopped and reading begun. Given the reader, it leaves out dead stack, which is
+ * only for a search that reclaims nothing. Returns NULL, or what went wrong.
+ */
+const char *roots_find(const struct reader *without_dead_stacks);
 
 /* Valid until scratch memory changes. */
 const struct extent *roots_array(void);

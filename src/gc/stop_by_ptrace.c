@@ -5,6 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "gc/dead_stack.h"
 #include "gc/roots.h"
 #include "gc/waits.h"
 #include "os/clock.h"
@@ -54,6 +55,8 @@ static void take_registers(struct thread *thread)
     size_t bytes = registers_read((int)thread->id, &registers);
     helper.lacks_registers |= bytes == 0;
     roots_add_words(&registers, bytes);
+    if (bytes > 0)
+        dead_stacks_note(registers_lowest_live(&registers), registers_thread_pointer(&registers));
     /* With a held signal too: a traced thread is woken even by those that it ignores. */
     if (bytes > 0 && tracee_was_interrupted(&registers.general, &thread->call)) {
         thread->sleeps = waits_count_sleeps(thread);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gc/dead_stack.h"
 #include "gc/roots.h"
 #include "gc/waits.h"
 #include "os/cpu.h"
@@ -15,6 +16,7 @@ struct arrival {
     struct arrival *next;
     int id;
     ucontext_t *context;
+    uintptr_t thread_pointer;
     /* The collector's, until it sets the last. */
     bool has_result;
     struct system_call call;
@@ -61,7 +63,9 @@ static bool has_signal_coming(const ucontext_t *context)
 
 static void stay_stopped(ucontext_t *context)
 {
-    struct arrival arrival = {.id = (int)OS_CALL(gettid, 0), .context = context};
+    struct arrival arrival = {.id = (int)OS_CALL(gettid, 0),
+                              .context = context,
+                              .thread_pointer = (uintptr_t)__builtin_thread_pointer()};
     if (!arrive(&arrival))
         return;
     atomic_fetch_add(&gate.arrivals, 1);
@@ -125,6 +129,7 @@ static long ask(struct thread *thread)
 static void welcome(struct arrival *arrival, struct thread *thread)
 {
     roots_add_word((uintptr_t)arrival);
+    dead_stacks_note((uintptr_t)arrival, arrival->thread_pointer);
     if (context_was_interrupted(arrival->context, &thread->call)) {
         arrival->has_result = true;
         arrival->call = thread->call;

@@ -8,6 +8,7 @@
 
 /* For each region, how many of its objects are WHITE, or NOT_COUNTED. */
 static struct scratch whites;
+static bool reclaims_malloc;
 
 #define NOT_COUNTED UINT32_MAX
 
@@ -23,7 +24,12 @@ static uint32_t *whites_of(const struct mark_map *map, const struct region *regi
 
 static bool is_reclaimed(const struct region *region)
 {
-    return options.mode == MODE_COLLECT || region_kind(region) != KIND_MALLOC;
+    return reclaims_malloc || region_kind(region) != KIND_MALLOC;
+}
+
+static bool stays_zero(const struct region *region)
+{
+    return options.mode == MODE_QUARANTINE && region_kind(region) == KIND_MALLOC;
 }
 
 /* The mark makes a later free() of the item, through a hidden pointer, a clear double free. */
@@ -52,7 +58,7 @@ static void sweep_region(const struct region *region, void *map)
         }
     }
     bool block_stays = block && count < block->used;
-    if (block && count > 0 &&
+    if (block && count > 0 && !stays_zero(region) &&
         (options.collect_every || (block_stays && block->kind == KIND_MALLOC)))
         region_each_white(region, bury, block);
     *whites_of(map, region) = count;
@@ -71,8 +77,9 @@ static void add_region(struct tally *tally, const struct region *region, size_t 
 }
 
 struct tally sweep_count(const struct mark_map *map, const struct workers *workers,
-                         struct amount cached)
+                         struct amount cached, bool with_malloc_blocks)
 {
+    reclaims_malloc = with_malloc_blocks;
     struct tally tally = {.live_objects = -cached.objects, .live_bytes = -cached.bytes};
     memset(whites.start, 0xff, map->count * sizeof(uint32_t));
     workers_visit_regions(workers, map, sweep_region, (void *)map);
@@ -88,7 +95,7 @@ struct tally sweep_count(const struct mark_map *map, const struct workers *worke
 static void reclaim_large(const struct region *region)
 {
     struct large large = {(char *)region->start, region->bytes, region_span(region)};
-    if (options.collect_every && large.span)
+    if (options.collect_every && large.span && !stays_zero(region))
         memset(large.start, POISON, large.bytes);
     large_free(shared_manager(0), large);
 }

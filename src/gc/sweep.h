@@ -1,4 +1,4 @@
-/* Frees what marking left WHITE: the collected kinds, and malloc's blocks too under `collect`. */
+/* Frees what was left WHITE: blocks of the collected kinds, and malloc's too if asked. */
 #ifndef GC_SWEEP_H
 #define GC_SWEEP_H
 
@@ -18,7 +18,7 @@ bool sweep_prepare(const struct mark_map *map);
 
 /* Sets the free bits of dead items, in parallel. sweep_reclaim() must follow. */
 struct tally sweep_count(const struct mark_map *map, const struct workers *workers,
-                         struct amount cached);
+                         struct amount cached, bool with_malloc_blocks);
 
 /* Brings the managers up to date, and frees empty blocks and dead large allocations. */
 void sweep_reclaim(const struct mark_map *map);

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define WORLD_WAS_LET_GO "the threads' tracer was killed"
+
 /* Adds their registers to the roots. Returns NULL, or why some thread may still be running. */
 const char *world_stop(bool *used_signals);
 

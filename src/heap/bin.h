@@ -23,9 +23,14 @@ _Static_assert(sizeof(struct bin) == CLASS_SCALE, "a scaled class is a bin's off
 extern INTERNAL _Thread_local struct bin *thread_bins;
 extern INTERNAL struct bin closed_bins[CLASS_COUNT];
 
+static inline struct bin *bin_in(struct bin *bins, size_t scaled_class)
+{
+    return (struct bin *)((char *)bins + scaled_class);
+}
+
 static inline struct bin *bin_at(size_t scaled_class)
 {
-    return (struct bin *)((char *)thread_bins + scaled_class);
+    return bin_in(thread_bins, scaled_class);
 }
 
 static inline void **bin_top(const struct bin *bin)

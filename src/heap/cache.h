@@ -32,6 +32,8 @@ struct cache {
     void **flushing;
     _Atomic size_t flushing_count;
 
+    size_t quarantined; /* bytes, for a mode to count in */
+
     /* For upkeep.h. */
     uint32_t misses;
     uint64_t next_decay;

@@ -6,43 +6,44 @@
 #include "heap/plain.h"
 #include "heap/threads.h"
 
-static void *allocate(size_t size, size_t alignment, bool zeroed)
+static NEVER_INLINE void *allocate(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
     /* Starting may bring a mode. */
     if (unlikely(!thread_cache))
         heap_start();
-    return heap_mode ? heap_mode->allocate(size, alignment, zeroed)
+    return heap_mode ? heap_mode->allocate(size, alignment, zeroed, caller)
                      : plain_allocate(size, alignment, zeroed);
 }
 
-void *heap_malloc_miss(size_t size)
+void *heap_malloc_miss(size_t size, const void *caller)
 {
-    return allocate(size, MIN_ALIGNMENT, false);
+    const struct heap_mode *mode = heap_mode;
+    return likely(mode) ? mode->malloc(size, caller) : allocate(size, MIN_ALIGNMENT, false, caller);
 }
 
-void *heap_calloc_miss(size_t count, size_t size)
+void *heap_calloc_miss(size_t count, size_t size, const void *caller)
 {
     size_t total;
     return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, MIN_ALIGNMENT,
-                    true);
+                    true, caller);
 }
 
-void *heap_memalign(size_t alignment, size_t size)
+void *heap_memalign(size_t alignment, size_t size, const void *caller)
 {
-    if (alignment <= MIN_ALIGNMENT)
-        return heap_malloc(size);
     if (alignment > SIZE_MAX / 2 + 1) {
         errno = EINVAL;
         return NULL;
     }
-    alignment = power_of_two_above(alignment);
+    alignment = power_of_two_above(max_size(alignment, MIN_ALIGNMENT));
     if (size <= MEDIUM_MAX && alignment <= MEDIUM_MAX) {
-        struct bin *bin = &thread_bins[aligned_class_of(size, alignment)];
+        struct bin *bin =
+            &thread_bins[alignment == MIN_ALIGNMENT ? class_of(size)
+                                                    : aligned_class_of(size, alignment)];
         void **top = bin_top(bin);
         if (likely(top != bin->bottom))
             return bin_pop(bin, top);
     }
-    return allocate(size, alignment, false);
+    return allocate(size, alignment, false, caller);
 }
 
 void heap_free_miss(void *block)
@@ -60,13 +61,13 @@ void heap_free_to_full_bin(void *item, const struct bin *bin)
     cache_free(thread_cache, bin - thread_bins, item);
 }
 
-void *heap_realloc_miss(void *block, size_t size)
+void *heap_realloc_miss(void *block, size_t size, const void *caller)
 {
     if (size == 0) {
         heap_free(block);
         return NULL;
     }
-    return heap_mode ? heap_mode->resize(block, size) : plain_resize(block, size);
+    return heap_mode ? heap_mode->resize(block, size, caller) : plain_resize(block, size);
 }
 
 void *heap_move_item(void *item, size_t size, size_t old_size)

@@ -9,15 +9,18 @@
 
 #include "heap/bin.h"
 
+/* In the inline functions below: where the entry point that inlines them returns to. */
+#define HEAP_CALLER __builtin_return_address(0)
+
 /* These ask the mode, if there is one. They take any arguments that the C functions take. */
-void *heap_malloc_miss(size_t size);
-void *heap_calloc_miss(size_t count, size_t size);
+void *heap_malloc_miss(size_t size, const void *caller);
+void *heap_calloc_miss(size_t count, size_t size, const void *caller);
 void heap_free_miss(void *block);
-void *heap_realloc_miss(void *block, size_t size);
+void *heap_realloc_miss(void *block, size_t size, const void *caller);
 size_t heap_usable_size_miss(const void *block);
 
 /* As glibc's memalign: rounds the alignment up to a power of two, or fails with EINVAL. */
-void *heap_memalign(size_t alignment, size_t size);
+void *heap_memalign(size_t alignment, size_t size, const void *caller);
 
 /* For an item that a fast path has checked. Closed bins accept none, so no mode is in charge. */
 void heap_free_to_full_bin(void *item, const struct bin *bin);
@@ -31,7 +34,7 @@ static ALWAYS_INLINE void *heap_malloc(size_t size)
         if (likely(top != bin->bottom))
             return bin_pop(bin, top);
     }
-    return heap_malloc_miss(size);
+    return heap_malloc_miss(size, HEAP_CALLER);
 }
 
 static ALWAYS_INLINE void *heap_calloc(size_t count, size_t size)
@@ -43,7 +46,7 @@ static ALWAYS_INLINE void *heap_calloc(size_t count, size_t size)
         if (likely(top != bin->bottom))
             return memset(bin_pop(bin, top), 0, total);
     }
-    return heap_calloc_miss(count, size);
+    return heap_calloc_miss(count, size, HEAP_CALLER);
 }
 
 static ALWAYS_INLINE void heap_free(void *block)
@@ -70,7 +73,7 @@ static ALWAYS_INLINE void *heap_realloc(void *block, size_t size)
     uint64_t entry = item_entry(block);
     uint64_t mark = item_mark(block, bin_at(entry_scaled_class(entry))->multiplier);
     if (unlikely(!entry_accepts(entry, mark) || may_have_mark(block, mark) || size == 0))
-        return heap_realloc_miss(block, size);
+        return heap_realloc_miss(block, size, HEAP_CALLER);
     size_t old_size = class_size(entry_scaled_class(entry) / CLASS_SCALE);
     return item_suits(old_size, size) ? block : heap_move_item(block, size, old_size);
 }

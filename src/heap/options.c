@@ -5,6 +5,7 @@
 #include "os/text.h"
 
 #define PREFIX "SCALEMM_"
+#define LEAKS_SAMPLE_BYTES (512 * KIB)
 
 enum { FRACTION_DIGITS = 6, MILLION = 1000000 };
 
@@ -18,6 +19,8 @@ enum option_id {
     MARKERS,
     MODE,
     REPORT,
+    ROLL_CALL,
+    SAMPLE_BYTES,
     SCAN_UNALIGNED,
     STATS,
     OPTION_COUNT
@@ -33,15 +36,17 @@ enum option_id {
 
 static const struct {
     char name[16];
-    char values[3][32];
+    char values[5][32];
 } known[OPTION_COUNT] = {
     [COLLECT_EVERY] = {"COLLECT_EVERY", {"a size, such as 256k or 2GiB"}},
     [DEEPBIND] = {"DEEPBIND", {OFF, ON}},
     [GRAPH] = {"GRAPH", {OFF, ON}},
     [HUGE_PAGES] = {"HUGE_PAGES", {"auto", "never|" OFF, "always|" ON}},
     [MARKERS] = {"MARKERS", {"auto", "a number from 1 to 256"}},
-    [MODE] = {"MODE", {"plain", "collect", "audit"}},
+    [MODE] = {"MODE", {"plain", "collect", "audit", "leaks", "quarantine"}},
     [REPORT] = {"REPORT", {""}},
+    [ROLL_CALL] = {"ROLL_CALL", {""}},
+    [SAMPLE_BYTES] = {"SAMPLE_BYTES", {"a size, such as 1 or 512k"}},
     [SCAN_UNALIGNED] = {"SCAN_UNALIGNED", {OFF, ON}},
     [STATS] = {"STATS", {OFF, ON}},
 };
@@ -227,6 +232,12 @@ static void apply(struct options *parsed, const char *variable)
     case REPORT:
         parsed->report_path = value;
         break;
+    case ROLL_CALL:
+        parsed->roll_call_folder = value;
+        break;
+    case SAMPLE_BYTES:
+        parsed->sample_bytes = choose_size(id, value);
+        break;
     case STATS:
         parsed->stats = choose(id, value);
         break;
@@ -236,11 +247,18 @@ static void apply(struct options *parsed, const char *variable)
     }
 }
 
+const char *options_mode_name(enum mode_option mode)
+{
+    return known[MODE].values[mode];
+}
+
 struct options options_parse(char *const *environment)
 {
     struct options parsed = {0};
     for (; *environment; environment++)
         if (same_letters(*environment, PREFIX, strlen(PREFIX)))
             apply(&parsed, *environment);
+    if (parsed.mode == MODE_LEAKS && parsed.sample_bytes == 0)
+        parsed.sample_bytes = LEAKS_SAMPLE_BYTES;
     return parsed;
 }

@@ -4,7 +4,7 @@
 
 #include "os/compiler.h"
 
-enum mode_option { MODE_PLAIN, MODE_COLLECT, MODE_AUDIT };
+enum mode_option { MODE_PLAIN, MODE_COLLECT, MODE_AUDIT, MODE_LEAKS, MODE_QUARANTINE };
 enum huge_pages_option { HUGE_PAGES_AUTO, HUGE_PAGES_NEVER, HUGE_PAGES_ALWAYS };
 
 enum { MOST_MARKERS = 256 };
@@ -25,10 +25,14 @@ struct options {
     bool scan_unaligned;
     size_t markers;
     size_t collect_every; /* bytes */
+    size_t sample_bytes;
     struct phrase report_path;
+    struct phrase roll_call_folder;
 };
 
 extern INTERNAL struct options options;
+
+const char *options_mode_name(enum mode_option mode);
 
 /* Skips each bad value or unknown name, with one line about it on stderr. */
 struct options options_parse(char *const *environment);

@@ -54,6 +54,7 @@ static void on_thread_exit(void *unused)
     lifeline_let_go(&cache->lifeline);
     list_as_vacant(cache);
     lock_release(&registry.lock);
+    heap_on_thread_exit();
 }
 
 void heap_start(void)

@@ -35,6 +35,7 @@ struct zone {
     char *start;                           /* const */
     _Atomic(struct zone *) next_in_bucket; /* const */
     struct zone *next, *previous;          /* in order of creation */
+    _Atomic(_Atomic uint64_t *) shadow;    /* for a mode to use */
 
     _Alignas(CACHE_LINE) struct bitset taken; /* ranges that we mapped, or cannot */
     struct bitset with_dirty;                 /* ranges that have a dirty page */

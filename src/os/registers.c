@@ -30,7 +30,7 @@ static size_t read_set(int thread, int set, void *buffer, size_t room)
 #define CONTEXT_INSTRUCTION(context) ((context)->uc_mcontext.gregs[REG_RIP])
 
 /* XSAVE_BYTES reaches past the AVX-512 and APX registers. */
-enum { XSAVE_BYTES = 3072 };
+enum { XSAVE_BYTES = 3072, RED_ZONE_BYTES = 128 };
 
 PROBE_FUNCTION("movzbl (%rdi), %eax", "movl $1, %eax", "xorl %eax, %eax");
 
@@ -38,6 +38,21 @@ static size_t read_vectors(int thread, char *buffer, size_t room)
 {
     size_t bytes = read_set(thread, NT_X86_XSTATE, buffer, XSAVE_BYTES);
     return bytes ? bytes : read_set(thread, NT_PRFPREG, buffer, room);
+}
+
+uintptr_t registers_lowest_live(const void *buffer)
+{
+    return ((const struct user_regs_struct *)buffer)->rsp - RED_ZONE_BYTES;
+}
+
+uintptr_t registers_thread_pointer(const void *buffer)
+{
+    return ((const struct user_regs_struct *)buffer)->fs_base;
+}
+
+uintptr_t context_stack_pointer(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RSP];
 }
 
 #elif defined(__aarch64__)
@@ -54,6 +69,21 @@ static size_t read_vectors(int thread, char *buffer, size_t room)
     return vectors
                ? bytes + read_set(thread, NT_ARM_SVE, buffer + bytes, align_down(room - bytes, 16))
                : 0;
+}
+
+uintptr_t registers_lowest_live(const void *buffer)
+{
+    return ((const struct user_regs_struct *)buffer)->sp;
+}
+
+uintptr_t registers_thread_pointer(const void *buffer)
+{
+    return *(const uintptr_t *)((const struct user_regs_struct *)buffer + 1);
+}
+
+uintptr_t context_stack_pointer(const ucontext_t *context)
+{
+    return context->uc_mcontext.sp;
 }
 
 #endif

@@ -13,6 +13,12 @@ enum { REGISTER_BYTES = 12 * 1024 };
 /* For a traced thread. Returns the bytes written, general registers first; 0 on failure. */
 size_t registers_read(int thread, void *buffer);
 
+/* From what registers_read() wrote. Frames may reach a little below the stack pointer. */
+uintptr_t registers_lowest_live(const void *buffer);
+uintptr_t registers_thread_pointer(const void *buffer);
+
+uintptr_t context_stack_pointer(const ucontext_t *context);
+
 /* Reads a byte. Returns false if that faults, given a handler that calls context_fail_probe(). */
 bool os_probe(const void *address);
 

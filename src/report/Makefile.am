@@ -2,6 +2,18 @@ core_sources += \
 	src/report/destination.c src/report/destination.h \
 	src/report/gc_sections.c src/report/gc_sections.h \
 	src/report/heap_section.c src/report/heap_section.h \
+	src/report/json.c src/report/json.h \
+	src/report/leak_section.c src/report/leak_section.h \
+	src/report/modules.c src/report/modules.h \
+	src/report/profile_section.c src/report/profile_section.h \
+	src/report/recorder.c src/report/recorder.h \
 	src/report/report.c src/report/report.h \
 	src/report/requests.h \
-	src/report/stats_table.c src/report/stats_table.h
+	src/report/roll_call.c src/report/roll_call.h \
+	src/report/server.c src/report/server.h \
+	src/report/stacks.c src/report/stacks.h \
+	src/report/stats_table.c src/report/stats_table.h \
+	src/report/unwinder.h
+if HAVE_LIBUNWIND
+shared_sources += src/report/open_libunwind.c src/report/open_libunwind.h
+endif

@@ -5,8 +5,11 @@
 
 #include "gc/audit.h"
 #include "gc/collector.h"
+#include "gc/dangling.h"
 #include "gc/graph_log.h"
+#include "gc/history.h"
 #include "heap/options.h"
+#include "report/json.h"
 
 enum { MOST_CPUS = 256 };
 
@@ -38,53 +41,72 @@ static size_t all_missed(struct audit_findings findings)
            findings.missed[AUDIT_REACHED];
 }
 
-static void write_field(struct text *text, const char *name, uint64_t value)
+static void write_history(struct text *text)
 {
-    text_format(text, ",\n    \"%s\": %lu", name, value);
+    size_t count;
+    lock_acquire(&collector_lock);
+    const struct history_entry *entries = history_entries(&count);
+    text_put(text, ",\n    \"history\": [");
+    for (const struct history_entry *entry = entries; entry < entries + count; entry++)
+        text_format(text,
+                    "%s\n      {\"time_ns\": %lu, \"pause_ns\": %lu, \"live_bytes\": %zu, "
+                    "\"reclaimed_bytes\": %zu}",
+                    entry > entries ? "," : "", entry->time_ns, entry->pause_ns, entry->live_bytes,
+                    entry->reclaimed_bytes);
+    text_put(text, "\n    ]");
+    lock_release(&collector_lock);
 }
 
-#define WRITE_FIELD(text, record, name) write_field(text, #name, (record).name)
+static void write_quarantine(struct text *text)
+{
+    lock_acquire(&collector_lock);
+    struct amount kept = dangling_kept();
+    lock_release(&collector_lock);
+    text_format(text, ",\n  \"quarantine\": {\n    \"blocks\": %zu,\n    \"bytes\": %zu\n  }",
+                kept.objects, kept.bytes);
+}
 
 static void write_gc(struct text *text, struct smm_gc_stats stats)
 {
     text_format(text, ",\n  \"gc\": {\n    \"collections\": %zu", stats.collections);
-    WRITE_FIELD(text, stats, skipped);
-    WRITE_FIELD(text, stats, stops_by_signal);
-    WRITE_FIELD(text, stats, marked_objects);
-    WRITE_FIELD(text, stats, steals);
-    WRITE_FIELD(text, stats, stalls);
-    WRITE_FIELD(text, stats, shortcuts);
-    WRITE_FIELD(text, stats, reclaimed_objects);
-    WRITE_FIELD(text, stats, reclaimed_bytes);
-    WRITE_FIELD(text, stats, finalized);
-    WRITE_FIELD(text, stats, total_pause_ns);
-    WRITE_FIELD(text, stats, max_pause_ns);
-    WRITE_FIELD(text, stats, last_pause_ns);
-    WRITE_FIELD(text, stats, markers);
-    WRITE_FIELD(text, stats, live_objects);
-    WRITE_FIELD(text, stats, live_bytes);
-    WRITE_FIELD(text, stats, root_bytes);
+    JSON_PUT_FIELD(text, stats, skipped);
+    JSON_PUT_FIELD(text, stats, stops_by_signal);
+    JSON_PUT_FIELD(text, stats, marked_objects);
+    JSON_PUT_FIELD(text, stats, steals);
+    JSON_PUT_FIELD(text, stats, stalls);
+    JSON_PUT_FIELD(text, stats, shortcuts);
+    JSON_PUT_FIELD(text, stats, reclaimed_objects);
+    JSON_PUT_FIELD(text, stats, reclaimed_bytes);
+    JSON_PUT_FIELD(text, stats, finalized);
+    JSON_PUT_FIELD(text, stats, total_pause_ns);
+    JSON_PUT_FIELD(text, stats, max_pause_ns);
+    JSON_PUT_FIELD(text, stats, last_pause_ns);
+    JSON_PUT_FIELD(text, stats, markers);
+    JSON_PUT_FIELD(text, stats, live_objects);
+    JSON_PUT_FIELD(text, stats, live_bytes);
+    JSON_PUT_FIELD(text, stats, root_bytes);
+    write_history(text);
     text_put(text, "\n  }");
 }
 
 static void write_audit(struct text *text, struct audit_findings findings)
 {
     text_format(text, ",\n  \"audit\": {\n    \"missed\": %zu", all_missed(findings));
-    WRITE_FIELD(text, findings, missed_bytes);
-    write_field(text, "freed", findings.missed[AUDIT_FREED]);
-    write_field(text, "resized", findings.missed[AUDIT_RESIZED]);
-    write_field(text, "reached", findings.missed[AUDIT_REACHED]);
-    WRITE_FIELD(text, findings, unreachable);
-    WRITE_FIELD(text, findings, unreachable_bytes);
+    JSON_PUT_FIELD(text, findings, missed_bytes);
+    json_put_field(text, "freed", findings.missed[AUDIT_FREED]);
+    json_put_field(text, "resized", findings.missed[AUDIT_RESIZED]);
+    json_put_field(text, "reached", findings.missed[AUDIT_REACHED]);
+    JSON_PUT_FIELD(text, findings, unreachable);
+    JSON_PUT_FIELD(text, findings, unreachable_bytes);
     text_put(text, "\n  }");
 }
 
 static void write_graph(struct text *text, struct graph_summary summary)
 {
     text_format(text, ",\n  \"graph\": {\n    \"samples\": %zu", summary.samples);
-    WRITE_FIELD(text, summary, objects);
-    WRITE_FIELD(text, summary, depth);
-    write_field(text, "predicted_pause_ns", summary.pause_ns);
+    JSON_PUT_FIELD(text, summary, objects);
+    JSON_PUT_FIELD(text, summary, depth);
+    json_put_field(text, "predicted_pause_ns", summary.pause_ns);
     text_format(text, ",\n    \"relative_depth\": %s,\n    \"speedup\": {",
                 decimal(summary.deepest.relative_depth, 9).text);
     for (size_t cpus = 1; cpus <= MOST_CPUS; cpus *= 2)
@@ -95,7 +117,8 @@ static void write_graph(struct text *text, struct graph_summary summary)
 
 static bool applies(struct smm_gc_stats stats)
 {
-    return options.mode != MODE_PLAIN || stats.collections + stats.skipped > 0;
+    return (options.mode != MODE_PLAIN && options.mode != MODE_LEAKS) ||
+           stats.collections + stats.skipped > 0;
 }
 
 void gc_sections_write(struct text *text)
@@ -107,6 +130,8 @@ void gc_sections_write(struct text *text)
         write_audit(text, audit_findings());
     if (options.graph)
         write_graph(text, graph_log_summary());
+    if (options.mode == MODE_QUARANTINE)
+        write_quarantine(text);
 }
 
 void gc_totals_write(struct text *text)

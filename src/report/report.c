@@ -6,11 +6,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "gc/collector.h"
 #include "os/cpu.h"
 #include "os/text.h"
 #include "report/destination.h"
 #include "report/gc_sections.h"
 #include "report/heap_section.h"
+#include "report/json.h"
+#include "report/leak_section.h"
+#include "report/modules.h"
+#include "report/profile_section.h"
 
 /* Static, since the exiting thread's stack may be small. */
 static struct {
@@ -18,6 +23,7 @@ static struct {
     char pattern[PATH_MAX];
     char path[PATH_MAX];
     unsigned written;
+    const struct leak_verdict *leaks;
 } report;
 
 static void complain(int fd, const char *path, size_t length, int error)
@@ -63,22 +69,51 @@ static bool expand_path(void)
     return length < sizeof report.path;
 }
 
-static void write_json(struct text *text)
+static void write_records(struct text *text, const struct leak_verdict *leaks)
+{
+    lock_acquire(&collector_lock);
+    if (leaks)
+        leak_section_write(text, leaks);
+    if (options.sample_bytes > 0) {
+        profile_section_write(text);
+        modules_write(text);
+    }
+    lock_release(&collector_lock);
+}
+
+static void write_json(struct text *text, int process, const struct leak_verdict *leaks)
 {
     text_format(text,
                 "{\n  \"format\": 1,\n  \"version\": \"" PACKAGE_VERSION "\",\n  \"pid\": %d,\n"
-                "  \"heap\": ",
-                getpid());
+                "  \"mode\": \"%s\",\n  \"program\": ",
+                process, options_mode_name(options.mode));
+    json_put_string(text, program_invocation_name);
+    text_put(text, ",\n  \"heap\": ");
     heap_section_write(text);
     gc_sections_write(text);
+    write_records(text, leaks);
     text_put(text, "\n}\n");
 }
 
-void report_write(int error_fd)
+int report_write_to(int fd, int process, const struct leak_verdict *leaks_or_null)
+{
+    struct text text = {.fd = fd};
+    write_json(&text, process, leaks_or_null);
+    text_flush(&text);
+    return text.error;
+}
+
+static void write_own(struct text *text)
+{
+    write_json(text, getpid(), report.leaks);
+}
+
+void report_write(int error_fd, const struct leak_verdict *leaks_or_null)
 {
     if (!report.pattern[0])
         return;
-    int error = expand_path() ? destination_write(report.path, error_fd, write_json) : ENAMETOOLONG;
+    report.leaks = leaks_or_null;
+    int error = expand_path() ? destination_write(report.path, error_fd, write_own) : ENAMETOOLONG;
     report.written++;
     if (error)
         complain(error_fd, report.path, strlen(report.path), error);

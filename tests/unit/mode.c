@@ -11,10 +11,16 @@ static struct {
     size_t allocate, free, resize, usable_size;
 } calls;
 
-static void *count_allocate(size_t size, size_t alignment, bool zeroed)
+static void *count_allocate(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
+    assert_non_null(caller);
     calls.allocate++;
     return plain_allocate(size, alignment, zeroed);
+}
+
+static void *count_malloc(size_t size, const void *caller)
+{
+    return count_allocate(size, MIN_ALIGNMENT, false, caller);
 }
 
 static void count_free(void *block)
@@ -23,8 +29,9 @@ static void count_free(void *block)
     plain_free(block);
 }
 
-static void *count_resize(void *block, size_t size)
+static void *count_resize(void *block, size_t size, const void *caller)
 {
+    assert_non_null(caller);
     calls.resize++;
     return plain_resize(block, size);
 }
@@ -52,8 +59,8 @@ static void *use_every_entry(void *unused)
 
 UNIT_TEST(the_mode_sees_every_call_of_old_and_new_threads)
 {
-    static const struct heap_mode counting = {count_allocate, count_free, count_resize,
-                                              count_usable_size};
+    static const struct heap_mode counting = {count_malloc, count_allocate,    count_free,
+                                              count_resize, count_usable_size, 0};
     use_every_entry(NULL);
     void *earlier = smm_malloc(64);
     heap_take_over(&counting);

@@ -104,6 +104,19 @@ struct smm_gc_stats {
 
 void smm_gc_stats_get(struct smm_gc_stats *stats, size_t size);
 
+/* The malloc blocks that cannot be reached. Those that no other leaked block points to are direct.
+ */
+struct smm_gc_leaks {
+    size_t blocks, bytes; /* usable bytes */
+    size_t direct_blocks, direct_bytes;
+};
+
+/*
+ * Stops all threads to count them, and frees nothing. False if that was not possible. In `plain`,
+ * blocks are neither padded nor cleared, so it can err both ways; SCALEMM_MODE=leaks is exact.
+ */
+bool smm_gc_leaks_find(struct smm_gc_leaks *leaks, size_t size);
+
 /* The graph of all blocks that can be reached, malloc's included. */
 struct smm_gc_graph {
     size_t objects;

@@ -1,0 +1,59 @@
+/* The last markings, and what the options ask to be told of the process. */
+#include "preload/at_exit.h"
+
+#include <stdlib.h>
+
+#include "gc/collector.h"
+#include "heap/options.h"
+#include "os/kept_stderr.h"
+#include "report/gc_sections.h"
+#include "report/leak_section.h"
+#include "report/report.h"
+#include "report/stats_table.h"
+#include "report/unwinder.h"
+
+static bool marks_at_exit(void)
+{
+    return options.mode == MODE_AUDIT || options.graph;
+}
+
+static bool has_output(void)
+{
+    return options.stats || options.report_path.length > 0 || options.mode == MODE_LEAKS ||
+           marks_at_exit();
+}
+
+void at_exit_prepare(void)
+{
+    if (has_output())
+        kept_stderr_open();
+    if (options.report_path.length > 0)
+        report_prepare(options.report_path);
+}
+
+/* exit's own frames lie where main's were, and their unused words still hold main's pointers. */
+static struct leak_verdict find_leaks(void)
+{
+    struct caller_state program;
+    if (!unwinder || !unwinder->find_caller_of((uintptr_t)exit, &program))
+        return inspect_leaks(0, (struct extent){0});
+    return inspect_leaks(program.stack, extent_at(program.registers, sizeof program.registers));
+}
+
+__attribute__((destructor(101))) static void at_exit(void)
+{
+    if (!has_output())
+        return;
+    bool has_verdict = options.mode == MODE_LEAKS;
+    struct leak_verdict verdict = has_verdict ? find_leaks() : (struct leak_verdict){0};
+    if (marks_at_exit())
+        collector_collect(PROGRAM_ASKED);
+    int fd = kept_stderr();
+    if (options.report_path.length == 0) {
+        gc_findings_write(fd);
+        leak_summary_write(fd, &verdict);
+    }
+    if (options.stats)
+        stats_table_write(fd);
+    report_write(fd, has_verdict ? &verdict : NULL);
+}

@@ -1,0 +1,225 @@
+#include "gc/dangling.h"
+
+#include "gc/quarantine.h"
+
+/* Roots and large blocks are dealt to the workers in pieces. */
+#define PIECE_BYTES (256 * KIB)
+
+enum { WORDS_AT_ONCE = 512 };
+
+struct scan {
+    const struct mark_map *map;
+    const struct reader *reader;
+    const struct extent *roots;
+    size_t root_count;
+    struct extent mappings; /* covers those that are in quarantine */
+    struct dealer regions, pieces;
+};
+
+static struct amount kept;
+
+static size_t shadow_words_of(const struct region *region)
+{
+    return divide_up(region->bytes, SHADOW_WORD_COVERS);
+}
+
+/* NULL unless the region is a span that can have blocks in quarantine. */
+static shadow_word *shadow_of(const struct region *region)
+{
+    return region_span(region) && region_kind(region) == KIND_MALLOC ? shadow_find(region->start)
+                                                                     : NULL;
+}
+
+/* Paints each WHITE object: one colour if its first bit is set, and the other if not. */
+static ALWAYS_INLINE void repaint(const struct region *region, enum colour held, enum colour others)
+{
+    const shadow_word *words = shadow_of(region);
+    size_t step = region->object_bytes / MIN_ALIGNMENT;
+    bool is_held = !region_span(region) && quarantine_has_mapping(region->start);
+    colour_cell *cell = region->colours;
+    for (size_t left = region->objects, bit = 0; left > 0; left--, cell++, bit += step) {
+        if (words)
+            is_held = shadow_load(&words[bit / 64]) >> bit % 64 & 1;
+        colour_set(cell, colour_of(cell) | (is_held ? held : others));
+    }
+}
+
+_Static_assert(WHITE == 0, "painting with an OR leaves BLACK as it is");
+
+void dangling_hide(const struct mark_map *map)
+{
+    for (size_t i = 1; i < map->count; i++)
+        repaint(&map->index.regions[i], BLACK, WHITE);
+}
+
+static void paint_region(const struct region *region, void *unused)
+{
+    (void)unused;
+    repaint(region, WHITE, BLACK);
+}
+
+static COLD void pin(const struct scan *scan, uintptr_t address)
+{
+    struct object object = map_find(&scan->map->index, address);
+    if (object.region && colour_of(object.colour) == WHITE)
+        colour_set(object.colour, GREY);
+}
+
+/* Picking out the pointers first takes no branch, and lets the loads of their bits overlap. */
+static ALWAYS_INLINE void scan_words(const struct scan *scan, const char *at, size_t count,
+                                     size_t stride)
+{
+    struct map_index index = scan->map->index;
+    struct extent mappings = scan->mappings;
+    uintptr_t found[WORDS_AT_ONCE];
+    size_t pointers = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t address = word_at(at + i * stride) & index.mask;
+        found[pointers] = address;
+        pointers += map_spans(&index, address);
+    }
+    for (size_t i = 0; i < pointers; i++)
+        if (unlikely(shadow_has(found[i]) || found[i] - mappings.start < extent_bytes(mappings)))
+            pin(scan, found[i]);
+}
+
+static void scan_readable(const struct scan *scan, struct extent memory)
+{
+    size_t stride = reader_stride(scan->reader);
+    const char *at = (const char *)memory.start;
+    for (size_t left = excess(extent_bytes(memory) + stride, sizeof at) / stride; left > 0;) {
+        size_t count = min_size(left, WORDS_AT_ONCE);
+        if (stride == 1)
+            scan_words(scan, at, count, 1);
+        else
+            scan_words(scan, at, count, sizeof at);
+        at += count * stride;
+        left -= count;
+    }
+}
+
+static void scan_part(struct extent rest, void *context)
+{
+    const struct scan *scan = context;
+    struct reader_buffer buffer;
+    while (rest.start < rest.end)
+        scan_readable(scan, reader_take(scan->reader, &rest, &buffer));
+}
+
+/* A block's pages that hold only free items may have been purged, and are best left alone. */
+static void scan_block(struct scan *scan, const struct region *region, const struct span *block)
+{
+    for (size_t word = 0; word * 64 < region->objects; word++) {
+        uint64_t used = bit_run(0, min_size(region->objects - word * 64, 64));
+        used &= block->words_with_free ? ~block->free_bits[word] : used;
+        if (!used)
+            continue;
+        struct extent memory = {region_object(region, word * 64 + lowest_bit(used)),
+                                region_object(region, word * 64 + highest_bit(used) + 1)};
+        if (region->object_bytes < READER_PAGE)
+            scan_readable(scan, memory);
+        else
+            scan_part(memory, scan);
+    }
+}
+
+/* Every worker numbers the pieces alike, and scans those whose numbers it is dealt. */
+struct share {
+    struct scan *scan;
+    size_t next, dealt;
+};
+
+static void deal(struct share *share)
+{
+    share->dealt = atomic_fetch_add_explicit(&share->scan->pieces.next, 1, memory_order_relaxed);
+}
+
+static void scan_share_of(struct share *share, struct extent memory, size_t piece_bytes,
+                          bool is_sparse)
+{
+    const struct reader *reader = share->scan->reader;
+    size_t end = share->next + divide_up(extent_bytes(memory), piece_bytes);
+    for (; share->dealt < end; deal(share)) {
+        uintptr_t start = memory.start + (share->dealt - share->next) * piece_bytes;
+        size_t overlap = sizeof start - reader_stride(reader);
+        struct extent piece = {start, min_size(start + piece_bytes + overlap, memory.end)};
+        if (is_sparse)
+            reader->each_written(piece, scan_part, share->scan);
+        else
+            scan_part(piece, share->scan);
+    }
+    share->next = end;
+}
+
+static void scan_job(size_t worker, void *context)
+{
+    struct scan *scan = context;
+    const struct region *regions = scan->map->index.regions;
+    struct share share = {.scan = scan};
+    (void)worker;
+    deal(&share);
+    for (size_t i = 0; i < scan->root_count; i++)
+        scan_share_of(&share, scan->roots[i], PIECE_BYTES, false);
+    for (const struct region *region = regions + 1; region < regions + scan->map->count; region++)
+        if (!region_block(region) && region->scanned_bytes > 0)
+            scan_share_of(&share, extent_at((void *)region->start, region->bytes),
+                          max_size(align_up(region->bytes / 64, PIECE_BYTES), PIECE_BYTES),
+                          region->bytes >= SMALLEST_SPARSE_OBJECT);
+    for (size_t first, end; dealer_deal(&scan->regions, 8, &first, &end);)
+        for (const struct region *region = regions + first; region < regions + end; region++)
+            if (region->scanned_bytes > 0 && region_block(region))
+                scan_block(scan, region, region_block(region));
+}
+
+static struct extent cover_mappings(const struct mark_map *map)
+{
+    struct extent cover = {0};
+    for (size_t i = 1; i < map->count; i++) {
+        const struct region *region = &map->index.regions[i];
+        if (region_span(region) || colour_of(region->colours) != WHITE)
+            continue;
+        cover.start = cover.end ? min_size(cover.start, region->start) : region->start;
+        cover.end = max_size(cover.end, region->start + region->bytes);
+    }
+    return cover;
+}
+
+bool dangling_scan(const struct mark_map *map, const struct workers *workers,
+                   const struct reader *reader, const struct extent *roots, size_t count)
+{
+    if (!workers_visit_regions(workers, map, paint_region, NULL))
+        return false;
+    struct scan scan = {map, reader, roots, count, cover_mappings(map), {.count = map->count}, {0}};
+    return workers->run(scan_job, &scan);
+}
+
+static void release_region(const struct region *region)
+{
+    shadow_word *words = shadow_of(region);
+    /* Reading first keeps the untouched parts of the shadow so. */
+    for (size_t i = 0; words && i < shadow_words_of(region); i++)
+        if (shadow_load(&words[i]))
+            atomic_store_explicit(&words[i], 0, memory_order_relaxed);
+    if (!region_span(region) && colour_of(region->colours) == WHITE)
+        quarantine_forget_mapping(region->start);
+    for (size_t index = 0; (index = region_next_grey(region, index)) < region->objects; index++) {
+        uintptr_t start = region_object(region, index);
+        kept.objects++;
+        kept.bytes += region->object_bytes - PADDING;
+        if (words)
+            shadow_set(shadow_find(start), start, region->object_bytes);
+    }
+}
+
+void dangling_release(const struct mark_map *map)
+{
+    kept = (struct amount){0};
+    for (size_t i = 1; i < map->count; i++)
+        release_region(&map->index.regions[i]);
+}
+
+struct amount dangling_kept(void)
+{
+    return kept;
+}

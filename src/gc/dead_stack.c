@@ -1,0 +1,100 @@
+#include "gc/dead_stack.h"
+
+#include "os/memory.h"
+#include "os/process.h"
+
+extern void *__libc_stack_end;
+
+/* glibc's thread descriptor is smaller than this, and lies at the thread pointer or just below. */
+#define DESCRIPTOR_REACH (3 * KIB)
+
+/* Static thread-local storage may lie between the thread pointer and the stack's end. */
+#define FARTHEST_END (64 * MIB)
+
+/* Each has a thread's lowest live address as its start, and its thread pointer as its end. */
+static struct extent_list threads;
+
+void dead_stacks_clear(void)
+{
+    extent_list_clear(&threads);
+}
+
+/* A thread that runs above its thread pointer is on the first stack, or on none of its own. */
+void dead_stacks_note(uintptr_t lowest_live, uintptr_t thread_pointer)
+{
+    extent_list_add((struct extent){lowest_live, max_size(thread_pointer, lowest_live + 1)},
+                    &threads);
+}
+
+static bool is_descriptor_above(void)
+{
+#if defined(__x86_64__)
+    return true;
+#else
+    return false;
+#endif
+}
+
+/*
+ * The descriptor has the start and length of the stack in adjacent words. No other pair there
+ * spans both the thread's frames and its thread pointer, and ends so soon after that.
+ */
+static struct extent dead_part(struct extent thread, const struct reader *reader)
+{
+    uintptr_t at = is_descriptor_above() ? thread.end : thread.end - DESCRIPTOR_REACH;
+    uintptr_t start = 0;
+    for (size_t left = DESCRIPTOR_REACH / sizeof at; left > 0; left--, at += sizeof at) {
+        char spare[sizeof at];
+        const char *word = reader ? reader->view(at, sizeof at, spare) : (const char *)at;
+        if (!word)
+            break;
+        uintptr_t end = start + word_at(word);
+        if (start >= os_page_size() && start < thread.start && end > thread.end &&
+            end - thread.end < (is_descriptor_above() ? 2 * DESCRIPTOR_REACH : FARTHEST_END))
+            return (struct extent){start, thread.start};
+        start = word_at(word);
+    }
+    return (struct extent){0};
+}
+
+void dead_stacks_each(const struct reader *reader, extent_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < threads.count; i++) {
+        struct extent thread = extent_list_array(&threads)[i];
+        if (thread.end % sizeof(uintptr_t) == 0)
+            visit(dead_part(thread, reader), context);
+    }
+}
+
+struct extent dead_stacks_clip(struct extent area)
+{
+    if ((uintptr_t)__libc_stack_end - area.start >= extent_bytes(area))
+        return area;
+    uintptr_t lowest = area.end;
+    for (size_t i = 0; i < threads.count; i++)
+        if (extent_list_array(&threads)[i].start >= area.start)
+            lowest = min_size(lowest, extent_list_array(&threads)[i].start);
+    return (struct extent){lowest < area.end ? lowest : area.start, area.end};
+}
+
+static NEVER_INLINE void wipe_by_hand(size_t bytes)
+{
+    char *area = __builtin_alloca(bytes);
+    memset(area, 0, bytes);
+    __asm__ volatile("" : : "r"(area) : "memory");
+}
+
+/* The kernel clears whole pages, from well below the frames that this call needs. */
+void dead_stack_wipe(void)
+{
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    struct extent thread = {frame, (uintptr_t)__builtin_thread_pointer()};
+    struct extent dead = thread.start < thread.end ? dead_part(thread, NULL) : (struct extent){0};
+    uintptr_t start = align_up(dead.start, os_page_size());
+    uintptr_t end = align_down(excess(dead.end, KIB), os_page_size());
+    /* The first page is the guard, if there is one. */
+    if (end < start + 2 * os_page_size())
+        return;
+    os_discard((void *)start, end - start);
+    wipe_by_hand(frame - end);
+}

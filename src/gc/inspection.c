@@ -1,0 +1,51 @@
+#include "gc/inspection.h"
+
+#include "gc/collector.h"
+#include "gc/stage.h"
+#include "heap/threads.h"
+
+static NEVER_INLINE void run(struct cycle *cycle)
+{
+    if (!collector_is_possible_here()) {
+        cycle->failure = "the process is in a fork handler, or was made without one";
+        return;
+    }
+    cycle->caller_stack = cycle;
+    threads_collect_parcels();
+    lock_acquire(&collector_lock);
+    stage_wipe_a_page_of_stack();
+    stage_run(cycle);
+    if (cycle->failure && cycle->purpose == MEASURE_GRAPH)
+        collector_complain_once(cycle->failure);
+    lock_release(&collector_lock);
+}
+
+bool inspect_graph(struct smm_gc_graph *graph)
+{
+    struct cycle cycle = {.purpose = MEASURE_GRAPH};
+    run(&cycle);
+    *graph = cycle.graph;
+    return !cycle.failure;
+}
+
+static struct leak_verdict verdict_of(const struct cycle *cycle)
+{
+    return cycle->failure ? (struct leak_verdict){.failure = cycle->failure}
+                          : (struct leak_verdict){.totals = cycle->leaks};
+}
+
+struct leak_verdict inspect_leaks(uintptr_t lowest_live, struct extent registers)
+{
+    struct cycle cycle = {
+        .purpose = FIND_LEAKS, .lowest_live = lowest_live, .registers = registers};
+    run(&cycle);
+    return verdict_of(&cycle);
+}
+
+int inspect_leaks_in_copy(struct leak_verdict *verdict)
+{
+    struct cycle cycle = {.purpose = FIND_LEAKS_IN_COPY, .copy = -1};
+    run(&cycle);
+    *verdict = verdict_of(&cycle);
+    return cycle.copy;
+}

@@ -1,0 +1,29 @@
+/* Markings that reclaim nothing. Each is called with no lock held, and keeps errno. */
+#ifndef GC_INSPECTION_H
+#define GC_INSPECTION_H
+
+#include <scalemm/gc.h>
+
+#include "os/extent.h"
+
+bool inspect_graph(struct smm_gc_graph *graph);
+
+/* The sites are in leak_search.h. */
+struct leak_verdict {
+    const char *failure; /* NULL, or why no search was made */
+    struct smm_gc_leaks totals;
+};
+
+/*
+ * A caller that knows where the program's own frames end gives that address, and the registers that
+ * they rely on; else 0 and nothing.
+ */
+struct leak_verdict inspect_leaks(uintptr_t lowest_live, struct extent registers);
+
+/*
+ * Stops the threads only for a fork, and searches in the copy. Returns there too, with 0 and the
+ * verdict. In the caller it returns the copy's id, to be reaped with __WALL, or -1 and a failure.
+ */
+int inspect_leaks_in_copy(struct leak_verdict *verdict);
+
+#endif

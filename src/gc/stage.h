@@ -1,0 +1,17 @@
+/* Runs a cycle as it needs to be run: signals blocked, the heap frozen, and on a stack of ours. */
+#ifndef GC_STAGE_H
+#define GC_STAGE_H
+
+#include "gc/cycle.h"
+
+/* Under collector_lock. It keeps errno. */
+void stage_run(struct cycle *cycle);
+
+/*
+ * Dead stack is scanned, since a fiber's live frames may lie there. These wipe the part that the
+ * next frames take, and that our own calls, or the program's last ones, filled with pointers.
+ */
+void stage_wipe_a_little_stack(void);
+void stage_wipe_a_page_of_stack(void);
+
+#endif

@@ -1,0 +1,67 @@
+#include "report/leak_section.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gc/leak_search.h"
+#include "heap/options.h"
+#include "report/json.h"
+#include "report/stacks.h"
+
+static void write_site(struct text *text, const struct leak_site *site)
+{
+    text_format(text,
+                "%s\n      {\"kind\": \"%s\", \"blocks\": %zu, \"bytes\": %zu, "
+                "\"requested_bytes\": %zu, \"held_by\": [",
+                site->position > 0 ? "," : "", site->is_indirect ? "indirect" : "direct",
+                site->blocks, site->bytes, site->requested_bytes);
+    uintptr_t cursor = 0;
+    const char *separator = "";
+    for (const struct leak_site *holder; (holder = leak_holders_next(site, &cursor));) {
+        text_format(text, "%s%zu", separator, holder->position);
+        separator = ",";
+    }
+    text_put(text, "], ");
+    stack_write(text, site->stack);
+    text_put(text, "}");
+}
+
+void leak_section_write(struct text *text, const struct leak_verdict *verdict)
+{
+    text_format(text, ",\n  \"leaks\": {\n    \"complete\": %s",
+                verdict->failure ? "false" : "true");
+    if (verdict->failure) {
+        text_put(text, ",\n    \"failure\": ");
+        json_put_string(text, verdict->failure);
+    }
+    JSON_PUT_FIELD(text, verdict->totals, blocks);
+    JSON_PUT_FIELD(text, verdict->totals, bytes);
+    JSON_PUT_FIELD(text, options, sample_bytes);
+    text_put(text, ",\n    \"sites\": [");
+    size_t cursor = 0;
+    for (const struct leak_site *site; !verdict->failure && (site = leak_sites_next(&cursor));)
+        write_site(text, site);
+    text_put(text, "\n    ]\n  }");
+}
+
+void leak_summary_write(int fd, const struct leak_verdict *verdict)
+{
+    struct smm_gc_leaks totals = verdict->totals;
+    if (!verdict->failure && totals.blocks == 0)
+        return;
+    struct text text;
+    text_begin_message(&text);
+    text.fd = fd;
+    text_format(&text, "process %d, ", getpid());
+    text_put_quoted(&text, program_invocation_short_name, strlen(program_invocation_short_name));
+    if (verdict->failure)
+        text_format(&text, ", could not be checked for leaks: %s", verdict->failure);
+    else
+        text_format(&text,
+                    ", leaked %zu bytes in %zu block%s (%zu direct); for stacks, set "
+                    "SCALEMM_REPORT or use `scalemm leaks`",
+                    totals.bytes, totals.blocks, totals.blocks == 1 ? "" : "s",
+                    totals.direct_blocks);
+    text_end_message(&text);
+}

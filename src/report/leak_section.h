@@ -1,0 +1,14 @@
+/* What a search for leaks found: the report's `leaks`, or a line for stderr. */
+#ifndef REPORT_LEAK_SECTION_H
+#define REPORT_LEAK_SECTION_H
+
+#include "gc/inspection.h"
+#include "os/text.h"
+
+/* Needs collector_lock. */
+void leak_section_write(struct text *text, const struct leak_verdict *verdict);
+
+/* Says nothing if the search was made and found nothing. */
+void leak_summary_write(int fd, const struct leak_verdict *verdict);
+
+#endif

@@ -1,0 +1,16 @@
+/*
+ * SCALEMM_ROLL_CALL: each process leaves a file in a folder, so that the scalemm command knows
+ * whose reports to expect. The file is named by the process's id, and holds the program's name.
+ */
+#ifndef REPORT_ROLL_CALL_H
+#define REPORT_ROLL_CALL_H
+
+#include "heap/options.h"
+
+/* At start-up, while the environment is still the user's. */
+void roll_call_prepare(struct phrase folder);
+
+/* Then, and in the child of each fork. It does nothing unless prepared. */
+void roll_call_answer(const char *program);
+
+#endif

@@ -1,0 +1,39 @@
+/* Each distinct stack that was recorded, with what was allocated there. Needs collector_lock. */
+#ifndef REPORT_STACKS_H
+#define REPORT_STACKS_H
+
+#include "report/modules.h"
+
+enum { MOST_FRAMES = 64 };
+
+struct estimate {
+    double blocks, bytes;
+};
+
+struct stack {
+    struct estimate total;
+    struct estimate live; /* only while a profile is being written */
+    size_t depth;
+    frame frames[];
+};
+
+/* Return addresses, and the generation of modules in which they were read. */
+struct trace {
+    void *const *addresses;
+    size_t depth;
+    uint64_t generation;
+};
+
+/* Its number; 0 when out of memory. */
+size_t stacks_add(struct trace trace);
+
+/* Valid until the next addition. */
+struct stack *stack_numbered(size_t number);
+
+/* For loops, which start with 0. Returns 0 at the end. */
+size_t stacks_next(size_t number);
+
+/* The `frames` key; number 0 has none. */
+void stack_write(struct text *text, size_t number);
+
+#endif
