@@ -60,6 +60,17 @@ AS_IF([test -z "$BRANCH_CFLAGS"],
 AS_CASE([" $CC $CFLAGS $LDFLAGS"], [*" -flto"*],
     [SMM_ADD_FLAGS([PARTIAL_LINK_FLAGS], [-flinker-output=nolto-rel])])
 
+# What only the command needs. libstdc++ demangles C++ names.
+
+have_command=yes
+AC_CHECK_HEADERS([elfutils/libdwfl.h jansson.h], [], [have_command=no])
+AC_CHECK_LIB([dw], [dwarf_get_units], [:], [have_command=no], [-lelf])
+AC_CHECK_LIB([jansson], [json_dump_callback], [:], [have_command=no])
+AC_CHECK_LIB([stdc++], [__cxa_demangle], [:], [have_command=no])
+AC_SUBST([COMMAND_LIBS], ['-ldw -lelf -ljansson -lstdc++'])
+SMM_OPTIONAL_PART([HAVE_COMMAND], [test $have_command = yes],
+    [the scalemm command], [libdw-dev, libjansson-dev and g++])
+
 # What only tests need.
 
 AC_CHECK_HEADER([cmocka.h],

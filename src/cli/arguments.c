@@ -1,0 +1,303 @@
+#include "cli/arguments.h"
+
+#include <argp.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/support.h"
+#include "cli/suppressions.h"
+
+enum { EXIT_LEAKS = 23, DEFAULT_TOP = 20, DEFAULT_TIMEOUT_SECONDS = 120 };
+
+enum {
+    RUN = 1 << JOB_RUN,
+    LEAKS = 1 << JOB_LEAKS,
+    PROFILE = 1 << JOB_PROFILE,
+    GRAPH = 1 << JOB_GRAPH,
+    REPORT = 1 << JOB_REPORT,
+    STARTERS = RUN | LEAKS | PROFILE | GRAPH,
+    WRITERS = LEAKS | PROFILE | GRAPH | REPORT,
+};
+
+enum key {
+    KEY_BASE = 256,
+    KEY_DEBUG_DIR,
+    KEY_ERROR_EXITCODE,
+    KEY_TIMEOUT,
+    KEY_TOP,
+    KEY_TOTAL,
+    KEY_VARIABLE, /* plus a position in `flags` */
+};
+
+static const struct flag {
+    unsigned jobs;
+    int key;
+    const char *name, *value, *help;
+    const char *variable; /* the library's option that it sets */
+} flags[] = {
+    {WRITERS, 'o', "output", "FILE", "Write to FILE; - is stdout", NULL},
+    {LEAKS | GRAPH, 'f', "format", "FORMAT",
+     "text, html or json (default: by FILE's ending, else text)", NULL},
+    {PROFILE | REPORT, 'f', "format", "FORMAT",
+     "text, html, json, heap (for pprof) or folded (default: by the output's ending, else text)",
+     NULL},
+    {LEAKS | PROFILE, 'p', "pid", "PID", "Ask a running process, and leave it running", NULL},
+    {LEAKS | PROFILE, KEY_TIMEOUT, "timeout", "SECONDS",
+     "Wait so long for its answer (default: 120)", NULL},
+    {LEAKS | REPORT, 's', "suppressions", "FILE",
+     "Leave out the leaks that FILE lists, in LeakSanitizer's form; may be repeated", NULL},
+    {LEAKS, KEY_ERROR_EXITCODE, "error-exitcode", "N", "Exit with N on leaks (default: 23)", NULL},
+    {LEAKS | PROFILE | REPORT, KEY_BASE, "base", "OLD", "Show only what grew since the report OLD",
+     NULL},
+    {PROFILE | REPORT, KEY_TOP, "top", "N",
+     "Show the N largest stacks of a profile as text (default: 20)", NULL},
+    {PROFILE | REPORT, KEY_TOTAL, "total", NULL,
+     "Weigh stacks by all that they allocated, not by what is live", NULL},
+    {LEAKS | PROFILE | REPORT, KEY_DEBUG_DIR, "debug-dir", "FOLDER",
+     "Look for debugging files in FOLDER/.build-id too", NULL},
+    {RUN | PROFILE | GRAPH, 0, "mode", "MODE", "plain, leaks, quarantine, audit or collect",
+     "SCALEMM_MODE"},
+    {RUN | LEAKS | PROFILE, 0, "sample-bytes", "SIZE",
+     "Record one stack for every SIZE allocated; 1 records all", "SCALEMM_SAMPLE_BYTES"},
+    {RUN, 0, "report", "FILE", "Write a JSON report at exit; %p is the process id",
+     "SCALEMM_REPORT"},
+    {RUN, 0, "stats", NULL, "Print a table of the heap at exit", "SCALEMM_STATS"},
+    {RUN | LEAKS | PROFILE, 0, "graph", NULL, "Measure the heap's depth", "SCALEMM_GRAPH"},
+    {STARTERS, 0, "scan-unaligned", NULL, "Look for pointers at every byte offset",
+     "SCALEMM_SCAN_UNALIGNED"},
+    {STARTERS, 0, "markers", "N", "Mark with at most N threads", "SCALEMM_MARKERS"},
+    {STARTERS, 0, "huge-pages", "WHEN", "auto, never or always", "SCALEMM_HUGE_PAGES"},
+    {STARTERS, 0, "deepbind", NULL, "Serve RTLD_DEEPBIND plugins too", "SCALEMM_DEEPBIND"},
+};
+
+#define PROGRAM "[--] PROGRAM [ARGUMENT...]"
+
+static const struct subcommand {
+    const char *name, *operands, *help;
+    unsigned topics;
+} subcommands[] = {
+    [JOB_RUN] = {"run", PROGRAM, "Run a program on scalemm's malloc.", 0},
+    [JOB_LEAKS] =
+        {"leaks", PROGRAM "\n--pid PID",
+         "Find the blocks that nothing points to, in a program and its children at their "
+         "exit, or in a running process.\vThe exit status is the program's if that is not "
+         "0, else 23 on leaks, else 24 if some process could not be checked.",
+         TOPIC_LEAKS},
+    [JOB_PROFILE] = {"profile", PROGRAM "\n--pid PID",
+                     "Show live and total allocation by stack, for a program and its children at "
+                     "their exit, or for a running process.",
+                     TOPIC_PROFILE},
+    [JOB_GRAPH] = {"graph", PROGRAM,
+                   "Measure the depth of a program's heap, which limits parallel marking.",
+                   TOPIC_GRAPH},
+    [JOB_REPORT] = {"report", "FILE", "Show a saved JSON report. FILE may be - for stdin.",
+                    TOPIC_ALL},
+};
+
+static const struct format formats[] = {
+    {"text", write_text, false}, {"html", write_html, false},    {"json", write_json, false},
+    {"heap", write_heap, true},  {"folded", write_folded, true},
+};
+
+static const char *starting_flag; /* the last given of those that need a program to start */
+
+static const struct format *find_format(enum job job, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcasecmp(name, formats[i].name) == 0 &&
+            (!formats[i].needs_profile || job == JOB_PROFILE || job == JOB_REPORT))
+            return &formats[i];
+    return NULL;
+}
+
+static long parse_number(struct argp_state *state, const char *flag, const char *text, long least,
+                         long most)
+{
+    char *rest;
+    long value = strtol(text, &rest, 10);
+    if (rest == text || rest[strspn(rest, " ")] || value < least || value > most)
+        argp_error(state, "--%s takes a number from %ld to %ld", flag, least, most);
+    return value;
+}
+
+/* The library would only warn, and the program would run without what was asked for. */
+static void check_mode(struct argp_state *state, const char *mode)
+{
+    static const char *const modes[] = {"plain", "leaks", "quarantine", "audit", "collect"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (strcasecmp(mode, modes[i]) == 0)
+            return;
+    argp_error(state, "--mode takes plain, leaks, quarantine, audit or collect");
+}
+
+static void set_variable(struct argp_state *state, const struct flag *flag, const char *value)
+{
+    if (strcmp(flag->name, "mode") == 0)
+        check_mode(state, value);
+    if (strcmp(flag->name, "graph") == 0)
+        ((struct arguments *)state->input)->view.topics |= TOPIC_GRAPH;
+    setenv(flag->variable, flag->value ? value : "on", 1);
+    starting_flag = flag->name;
+}
+
+static void take_operands(struct argp_state *state, struct arguments *arguments)
+{
+    if (arguments->operands)
+        argp_error(state, "give one report, and another with --base");
+    arguments->operands = allocate(state->argc, sizeof(char *));
+    size_t count = arguments->job == JOB_REPORT ? 1 : state->argc - state->next + 1;
+    memcpy(arguments->operands, &state->argv[state->next - 1], count * sizeof(char *));
+    state->next += count - 1;
+}
+
+static void finish(struct argp_state *state, struct arguments *arguments)
+{
+    if (arguments->pid && arguments->operands)
+        argp_error(state, "give a program or --pid, not both");
+    if (arguments->pid && starting_flag)
+        argp_error(state, "--%s is set when a program starts, so not with --pid", starting_flag);
+    if (!arguments->pid && !arguments->operands)
+        argp_error(state, "name a %s", arguments->job == JOB_REPORT ? "report" : "program to run");
+    const char *ending = arguments->output ? strrchr(arguments->output, '.') : NULL;
+    if (!arguments->format && ending)
+        arguments->format = find_format(arguments->job, ending + 1);
+    if (!arguments->format)
+        arguments->format = &formats[0];
+}
+
+static error_t parse_flag(int key, char *value, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case 'o':
+        arguments->output = value;
+        break;
+    case 'f':
+        arguments->format = find_format(arguments->job, value);
+        if (!arguments->format)
+            argp_error(state,
+                       "--format takes text, html or json, and for a profile heap or folded");
+        break;
+    case 'p':
+        arguments->pid = parse_number(state, "pid", value, 1, INT_MAX);
+        break;
+    case 's':
+        suppressions_load(value);
+        break;
+    case KEY_BASE:
+        arguments->base = value;
+        break;
+    case KEY_DEBUG_DIR:
+        arguments->debug_folder = realpath(value, NULL);
+        if (!arguments->debug_folder)
+            fail("%s: %s", value, strerror(errno));
+        break;
+    case KEY_ERROR_EXITCODE:
+        arguments->leak_status = parse_number(state, "error-exitcode", value, 0, 255);
+        break;
+    case KEY_TIMEOUT:
+        arguments->timeout_seconds = parse_number(state, "timeout", value, 1, INT_MAX);
+        break;
+    case KEY_TOP:
+        arguments->view.top = parse_number(state, "top", value, 0, INT_MAX);
+        break;
+    case KEY_TOTAL:
+        arguments->view.by_total = true;
+        break;
+    case ARGP_KEY_ARG:
+        take_operands(state, arguments);
+        break;
+    case ARGP_KEY_END:
+        finish(state, arguments);
+        break;
+    default:
+        if (key < KEY_VARIABLE || key >= KEY_VARIABLE + (int)COUNT_OF(flags))
+            return ARGP_ERR_UNKNOWN;
+        set_variable(state, &flags[key - KEY_VARIABLE], value);
+    }
+    return 0;
+}
+
+static struct argp_option *options_of(enum job job)
+{
+    struct argp_option *options = allocate(COUNT_OF(flags) + 1, sizeof *options), *next = options;
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].jobs & 1U << job)
+            *next++ = (struct argp_option){
+                .name = flags[i].name,
+                .key = flags[i].variable ? KEY_VARIABLE + (int)i : flags[i].key,
+                .arg = flags[i].value,
+                .doc = flags[i].help,
+                .group = flags[i].variable ? 2 : 1,
+            };
+    return options;
+}
+
+/* Before the flags, which override them. */
+static void set_default_variables(enum job job)
+{
+    if (job == JOB_LEAKS) {
+        setenv("SCALEMM_MODE", "leaks", 1);
+        setenv("SCALEMM_SAMPLE_BYTES", "1", 1);
+    }
+    if (job == JOB_PROFILE)
+        setenv("SCALEMM_SAMPLE_BYTES", "512k", 0);
+    if (job == JOB_GRAPH)
+        setenv("SCALEMM_GRAPH", "on", 1);
+}
+
+static void parse_subcommand(struct argp_state *state, const char *name)
+{
+    struct arguments *arguments = state->input;
+    size_t job = 0;
+    while (job < COUNT_OF(subcommands) && strcmp(name, subcommands[job].name) != 0)
+        job++;
+    if (job == COUNT_OF(subcommands))
+        fail("there is no command \"%s\": try `scalemm --help`", name);
+    arguments->job = job;
+    arguments->view.topics = subcommands[job].topics;
+    set_default_variables(job);
+
+    struct argp parser = {.options = options_of(job),
+                          .parser = parse_flag,
+                          .args_doc = subcommands[job].operands,
+                          .doc = subcommands[job].help};
+    char **words = &state->argv[state->next - 1];
+    words[0] = formatted("scalemm %s", name);
+    argp_parse(&parser, state->argc - state->next + 1, words, ARGP_IN_ORDER, NULL, arguments);
+    state->next = state->argc;
+}
+
+static error_t parse_first_word(int key, char *value, struct argp_state *state)
+{
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_state_help(state, stderr, ARGP_HELP_STD_USAGE | ARGP_HELP_DOC);
+    if (key != ARGP_KEY_ARG)
+        return ARGP_ERR_UNKNOWN;
+    parse_subcommand(state, value);
+    return 0;
+}
+
+struct arguments parse_arguments(int argc, char **argv)
+{
+    static const struct argp parser = {
+        .parser = parse_first_word,
+        .args_doc = "COMMAND [OPTION...] ...",
+        .doc = "Run a program on scalemm, find its leaks and profile its heap.\n\n"
+               "  run       Run a program on scalemm's malloc\n"
+               "  leaks     Find the blocks that nothing points to\n"
+               "  profile   Show live and total allocation by stack\n"
+               "  graph     Measure the heap's depth\n"
+               "  report    Show a saved report as text or as a web page\v"
+               "`scalemm COMMAND --help` lists a command's options.",
+    };
+    struct arguments arguments = {.timeout_seconds = DEFAULT_TIMEOUT_SECONDS,
+                                  .leak_status = EXIT_LEAKS,
+                                  .view.top = DEFAULT_TOP};
+    argp_program_version = "scalemm " PACKAGE_VERSION;
+    argp_err_exit_status = EXIT_TROUBLE;
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
+    return arguments;
+}

@@ -1,0 +1,28 @@
+/* The command line. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "cli/writers.h"
+
+enum job { JOB_RUN, JOB_LEAKS, JOB_PROFILE, JOB_GRAPH, JOB_REPORT };
+
+struct format {
+    const char *name;
+    writer *write;
+    bool needs_profile;
+};
+
+struct arguments {
+    enum job job;
+    char **operands; /* a program and its arguments, or one file; NULL with --pid */
+    long pid, timeout_seconds, leak_status;
+    const char *output, *base, *debug_folder;
+    const struct format *format;
+    struct view view;
+};
+
+/* Also sets the library's options in the environment, and loads suppressions. Exits on a mistake.
+ */
+struct arguments parse_arguments(int argc, char **argv);
+
+#endif

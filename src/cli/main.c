@@ -1,0 +1,151 @@
+/* The scalemm command: gets findings from a program, a process or a file, and writes them. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/child.h"
+#include "cli/growth.h"
+#include "cli/live.h"
+#include "cli/module_files.h"
+#include "cli/obstacles.h"
+#include "cli/preload.h"
+#include "cli/reader.h"
+#include "cli/roll_call.h"
+#include "cli/support.h"
+#include "cli/suppressions.h"
+
+enum { EXIT_UNCHECKED = 24 };
+
+/* Returns what will keep the library out of the program, if anything. */
+static const char *prepare_to_start(const char *program)
+{
+    preload_library();
+    const char *obstacle = find_obstacle(program);
+    if (obstacle)
+        tell("%s, so scalemm cannot be preloaded into it", obstacle);
+    return obstacle;
+}
+
+static struct child watch_program(char **command, struct findings *findings)
+{
+    const char *obstacle = prepare_to_start(command[0]);
+    signals_hold();
+    roll_call_open();
+    struct child child = child_run(command);
+    roll_call_close(findings, child, command[0], obstacle);
+    signals_release();
+    return child;
+}
+
+static struct findings load(const char *path)
+{
+    struct findings findings = findings_new();
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    const char *fault = fd < 0 ? strerror(errno) : read_report(fd, &findings);
+    if (fault)
+        fail("%s: %s", path, fault);
+    close(fd);
+    return findings;
+}
+
+static FILE *open_output(const char *path, FILE *otherwise)
+{
+    FILE *out = !path ? otherwise : strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
+    if (!out)
+        fail("cannot write %s: %s", path, strerror(errno));
+    return out;
+}
+
+static void check_for_profile(const struct arguments *arguments, const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->process_count; i++)
+        if (findings->processes[i].profile.json)
+            return;
+    if (arguments->format->needs_profile)
+        fail("%s has no profile: make one with `scalemm profile`", arguments->operands[0]);
+}
+
+/* libdw keeps each module's files open. */
+static void prepare_to_name(const struct arguments *arguments)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    module_files_configure(arguments->pid ? formatted("/proc/%ld/root", arguments->pid) : NULL,
+                           arguments->debug_folder);
+}
+
+static bool write_findings(FILE *out, const struct arguments *arguments,
+                           const struct findings *findings)
+{
+    arguments->format->write(out, findings, arguments->view);
+    bool is_written = fflush(out) == 0 && !ferror(out);
+    if (!is_written)
+        tell("cannot write %s: %s", arguments->output ? arguments->output : "the output",
+             strerror(errno));
+    if (out != stdout && out != stderr && arguments->job != JOB_REPORT)
+        write_conclusion(stderr, findings, arguments->view);
+    fflush(stderr);
+    return is_written;
+}
+
+static int leaks_status(const struct findings *findings, int status_on_leaks)
+{
+    for (size_t i = 0; i < findings->process_count; i++)
+        if (status_on_leaks && findings->processes[i].leaks.figures[BLOCKS] > 0)
+            return status_on_leaks;
+    return findings_count_unchecked(findings) > 0 ? EXIT_UNCHECKED : EXIT_SUCCESS;
+}
+
+static int report_on(const struct arguments *arguments)
+{
+    struct findings base = arguments->base ? load(arguments->base) : findings_new();
+    struct findings findings = findings_new();
+    struct child child = {0};
+    FILE *out = NULL;
+    if (arguments->job == JOB_REPORT) {
+        findings = load(arguments->operands[0]);
+        check_for_profile(arguments, &findings);
+    } else if (arguments->pid) {
+        ask_process(arguments->pid, arguments->job == JOB_LEAKS ? REQUEST_LEAKS : REQUEST_PROFILE,
+                    arguments->timeout_seconds, &findings);
+    } else {
+        out = open_output(arguments->output, stderr);
+        child = watch_program(arguments->operands, &findings);
+    }
+
+    prepare_to_name(arguments);
+    suppressions_apply(&findings);
+    if (arguments->base && findings.process_count > 0)
+        keep_growth(&findings, &base);
+    bool is_written =
+        write_findings(out ? out : open_output(arguments->output, stdout), arguments, &findings);
+    if (child.status != 0)
+        end_like(child);
+    if (!is_written)
+        return EXIT_TROUBLE;
+    return arguments->job == JOB_LEAKS ? leaks_status(&findings, arguments->leak_status) : 0;
+}
+
+/* With this, Jansson fails only for text that is not UTF-8. */
+static void *allocate_for_json(size_t size)
+{
+    return checked(malloc(size));
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ); /* findings go there too */
+    json_set_alloc_funcs(allocate_for_json, free);
+    elf_version(EV_CURRENT);
+    struct arguments arguments = parse_arguments(argc, argv);
+    if (arguments.job != JOB_RUN)
+        return report_on(&arguments);
+    prepare_to_start(arguments.operands[0]);
+    become(arguments.operands);
+}

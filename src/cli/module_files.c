@@ -1,0 +1,73 @@
+#include "cli/module_files.h"
+
+#include <elfutils/libdwelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/support.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+static const char *root_folder = "";
+static const char *debug_folders[3];
+static char *debug_path;
+
+void module_files_configure(const char *root, const char *debug_folder)
+{
+    unsetenv("DEBUGINFOD_URLS"); /* libdw would ask those servers */
+    root_folder = root ? root : "";
+    debug_folders[0] = debug_folder ? debug_folder : SYSTEM_DEBUG_FOLDER;
+    debug_folders[1] = formatted("%s" SYSTEM_DEBUG_FOLDER, root_folder);
+    debug_folders[2] = SYSTEM_DEBUG_FOLDER;
+    debug_path =
+        formatted(":.debug:%s:%s:%s", debug_folders[0], debug_folders[1], debug_folders[2]);
+}
+
+static bool has_build_id(int fd, const char *wanted)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const void *id = NULL;
+    ssize_t length = elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &id) : -1;
+    bool matches = length >= 0 && strlen(wanted) == 2 * (size_t)length;
+    for (ssize_t i = 0; matches && i < length; i++) {
+        char digits[3];
+        snprintf(digits, sizeof digits, "%02x", ((const unsigned char *)id)[i]);
+        matches = memcmp(digits, wanted + 2 * i, 2) == 0;
+    }
+    elf_end(elf);
+    return matches;
+}
+
+/* Frees `path`. */
+static Dwfl_Module *open_if_same(const struct module *module, char *path)
+{
+    static const Dwfl_Callbacks callbacks = {
+        .find_elf = dwfl_build_id_find_elf,
+        .find_debuginfo = dwfl_standard_find_debuginfo,
+        .debuginfo_path = &debug_path,
+    };
+    Dwfl_Module *opened = NULL;
+    int fd = open_regular(path, 0);
+    if (fd >= 0 && has_build_id(fd, module->build_id)) {
+        Dwfl *session = checked(dwfl_begin(&callbacks));
+        opened = dwfl_report_elf(session, module->path, path, fd, 0, true);
+        dwfl_report_end(session, NULL, NULL);
+    }
+    if (fd >= 0 && !opened)
+        close(fd);
+    free(path);
+    return opened;
+}
+
+Dwfl_Module *module_open(const struct module *module)
+{
+    const char *id = module->build_id;
+    Dwfl_Module *opened = open_if_same(module, formatted("%s%s", root_folder, module->path));
+    if (!opened && root_folder[0])
+        opened = open_if_same(module, formatted("%s", module->path));
+    for (size_t i = 0; !opened && strlen(id) > 2 && i < COUNT_OF(debug_folders); i++)
+        opened = open_if_same(
+            module, formatted("%s/.build-id/%.2s/%s.debug", debug_folders[i], id, id + 2));
+    return opened;
+}

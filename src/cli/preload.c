@@ -1,0 +1,43 @@
+#include "cli/preload.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/support.h"
+
+#define LIBRARY "libscalemm.so.1"
+
+/* In the build tree; in an installation, moved or not; where configure was told. */
+static char *library_folder(void)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    const char *home = self ? dirname(self) : LIBDIR;
+    const char *folders[] = {formatted("%s/.libs", home),
+                             formatted("%s/%s", home, LIBDIR_FROM_BINDIR), LIBDIR};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (access(formatted("%s/" LIBRARY, folders[i]), R_OK) == 0)
+            return checked(realpath(folders[i], NULL));
+    fail("cannot find " LIBRARY " in %s or %s", folders[1], folders[2]);
+}
+
+static void prepend(const char *variable, const char *item)
+{
+    const char *old = getenv(variable);
+    setenv(variable, old && old[0] ? formatted("%s:%s", item, old) : item, 1);
+}
+
+/* The loader splits LD_PRELOAD at spaces and colons, LD_LIBRARY_PATH at colons and semicolons. */
+void preload_library(void)
+{
+    char *folder = library_folder();
+    if (!strpbrk(folder, " :")) {
+        prepend("LD_PRELOAD", formatted("%s/" LIBRARY, folder));
+    } else if (!strpbrk(folder, ":;")) {
+        prepend("LD_LIBRARY_PATH", folder);
+        prepend("LD_PRELOAD", LIBRARY);
+    } else {
+        fail("the loader cannot preload from %s, because of the punctuation in that path", folder);
+    }
+}

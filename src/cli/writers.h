@@ -1,0 +1,25 @@
+/* The output formats, one to a file. A run calls one writer, once. */
+#ifndef CLI_WRITERS_H
+#define CLI_WRITERS_H
+
+#include <stdio.h>
+
+#include "cli/findings.h"
+
+enum topic { TOPIC_LEAKS = 1, TOPIC_PROFILE = 2, TOPIC_GRAPH = 4, TOPIC_HEAP = 8, TOPIC_ALL = 15 };
+
+struct view {
+    unsigned topics; /* what text shows; json and html have everything */
+    size_t top;      /* the most stacks of a profile that text shows */
+    bool by_total;   /* text and folded weigh stacks by all that they allocated */
+};
+
+typedef void writer(FILE *out, const struct findings *findings, struct view view);
+writer write_text, write_html, write_json, write_heap, write_folded;
+
+json_t *findings_as_json(const struct findings *findings);
+
+/* The last lines of the text: what was suppressed, what was not checked, and the leaks in all. */
+void write_conclusion(FILE *out, const struct findings *findings, struct view view);
+
+#endif
