@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "cli/support.h"
-
 /* What one process takes off a stack of `base` is not there for the next. */
 static void subtract(struct section *section, struct section *base)
 {
@@ -17,21 +15,23 @@ static void subtract(struct section *section, struct section *base)
     }
 }
 
+static void forget(struct process *process, const char *name, struct section *section)
+{
+    json_object_del(process->json, name);
+    *section = (struct section){0};
+}
+
 void keep_growth(struct findings *findings, const struct findings *base)
 {
     struct section leaks = findings_merged_leaks(base), profile = findings_merged_profile(base);
-    bool has_stacks = false;
     for (size_t i = 0; i < findings->process_count; i++) {
         struct process *process = &findings->processes[i];
-        if (!leaks.json) {
-            json_object_del(process->json, "leaks");
-            process->leaks = (struct section){0};
-        }
+        if (!leaks.json)
+            forget(process, "leaks", &process->leaks);
+        if (!profile.json)
+            forget(process, "profile", &process->profile);
         subtract(&process->leaks, &leaks);
         subtract(&process->profile, &profile);
-        has_stacks |= process->leaks.json || (process->profile.json && profile.json);
     }
-    if (!has_stacks)
-        fail("--base needs a profile in both reports: make them with `scalemm profile`");
     findings->is_growth = true;
 }

@@ -61,13 +61,33 @@ static FILE *open_output(const char *path, FILE *otherwise)
     return out;
 }
 
-static void check_for_profile(const struct arguments *arguments, const struct findings *findings)
+/* `name` is that of a section, and of the command that makes it. */
+static void require_section(const struct findings *findings, const char *path, const char *name)
 {
     for (size_t i = 0; i < findings->process_count; i++)
-        if (findings->processes[i].profile.json)
+        if (json_object_get(findings->processes[i].json, name))
             return;
-    if (arguments->format->needs_profile)
-        fail("%s has no profile: make one with `scalemm profile`", arguments->operands[0]);
+    fail("%s has no %s section: make it with `scalemm %s --format json`", path, name, name);
+}
+
+static struct findings load_base(const struct arguments *arguments)
+{
+    struct findings base = load(arguments->base);
+    require_section(&base, arguments->base, arguments->job == JOB_LEAKS ? "leaks" : "profile");
+    if (base.is_growth)
+        fail("%s was itself made with --base: give a whole report", arguments->base);
+    return base;
+}
+
+/* A process may have changed the options of its children. */
+static void list_unsearched(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->process_count; i++) {
+        const json_t *process = findings->processes[i].json;
+        if (!findings->processes[i].leaks.json)
+            findings_add_unchecked(findings, count_at(process, "pid"),
+                                   string_at(process, "program"), "its SCALEMM_MODE was changed");
+    }
 }
 
 /* libdw keeps each module's files open. */
@@ -104,13 +124,14 @@ static int leaks_status(const struct findings *findings, int status_on_leaks)
 
 static int report_on(const struct arguments *arguments)
 {
-    struct findings base = arguments->base ? load(arguments->base) : findings_new();
+    struct findings base = arguments->base ? load_base(arguments) : findings_new();
     struct findings findings = findings_new();
     struct child child = {0};
     FILE *out = NULL;
     if (arguments->job == JOB_REPORT) {
         findings = load(arguments->operands[0]);
-        check_for_profile(arguments, &findings);
+        if (arguments->base || arguments->format->needs_profile)
+            require_section(&findings, arguments->operands[0], "profile");
     } else if (arguments->pid) {
         ask_process(arguments->pid, arguments->job == JOB_LEAKS ? REQUEST_LEAKS : REQUEST_PROFILE,
                     arguments->timeout_seconds, &findings);
@@ -119,9 +140,11 @@ static int report_on(const struct arguments *arguments)
         child = watch_program(arguments->operands, &findings);
     }
 
+    if (arguments->job == JOB_LEAKS)
+        list_unsearched(&findings);
     prepare_to_name(arguments);
     suppressions_apply(&findings);
-    if (arguments->base && findings.process_count > 0)
+    if (arguments->base)
         keep_growth(&findings, &base);
     bool is_written =
         write_findings(out ? out : open_output(arguments->output, stdout), arguments, &findings);

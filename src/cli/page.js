@@ -38,12 +38,13 @@ function size(bytes = 0) {
     return `${Number((bytes / 1024 ** power).toFixed(1))} ${unit}`;
 }
 
-// Shows a hundred rows at a time.
-function table(headings, items, cells) {
+// Shows `first` rows, and a hundred more at each click.
+function table(headings, items, cells, first = 100) {
     const body = html("tbody"), more = html("button", {}, "Show more");
     more.onclick = () => {
         const shown = body.children.length;
-        body.append(...items.slice(shown, shown + 100).map(item => row("td", cells(item))));
+        const end = shown ? shown + 100 : first;
+        body.append(...items.slice(shown, end).map(item => row("td", cells(item))));
         more.hidden = body.children.length === items.length;
     };
     more.onclick();
@@ -195,7 +196,7 @@ function leakTable() {
     return card("leaks", report.growth ? "New leaks" : "Leaks",
                 note("Nothing points to a direct leak. Only other leaks point to an indirect one."),
                 table(["Kind", "Size", "Blocks", ...several ? ["Process"] : [], "Allocated by"],
-                      leaks, cells), suppressed);
+                      leaks, cells, 15), suppressed);
 }
 
 const unchecked = report.unchecked.concat(processes
@@ -328,4 +329,4 @@ function heading() {
 }
 
 fill(document.body, {},
-     [heading(), tiles(), uncheckedTable(), flameGraph(), leakTable(), processDetails()]);
+     [heading(), tiles(), uncheckedTable(), leakTable(), flameGraph(), processDetails()]);
