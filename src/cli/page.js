@@ -29,7 +29,7 @@ const most = (rows, pick) => rows.reduce((top, item) => Math.max(top, pick(item)
 const count = (number = 0) => number.toLocaleString("en-US");
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const rounded = number => String(Number(number.toPrecision(3)));
-const duration = (ns = 0) => ns >= 1e9 ? `${rounded(ns / 1e9)} s` : `${rounded(ns / 1e6)} ms`;
+const duration = (ns = 0) => ns >= 1e9 ? `${rounded(ns / 1e9)}\u00a0s` : `${rounded(ns / 1e6)}\u00a0ms`;
 const processName = process => `${process.program || "process"} (${process.pid ?? "?"})`;
 
 function size(bytes = 0) {
@@ -81,8 +81,9 @@ function stackDetails(site, sampleBytes) {
         return sampleBytes > 1
             ? `No stack: one was recorded for every ${size(sampleBytes)} allocated`
             : "No stack: allocated before stacks could be recorded, or while one was";
-    return html("details", {}, html("summary", {}, words(stack[0])),
-                html("ol", {}, stack.slice(1).map(place => html("li", {}, words(place)))));
+    const callers = html("code", {}, stack.slice(1, 3).map(place => `\u2190 ${place.name} `));
+    return html("details", {}, html("summary", {}, words(stack[0]), callers),
+                html("ol", {start: 0}, stack.map(place => html("li", {}, words(place)))));
 }
 
 // The flame graph.
@@ -264,7 +265,7 @@ function speedupChart({graph}) {
     return card("speedup", "Depth and speed-up of marking",
         note(`${counted(graph.objects, "object")}, depth ${count(graph.depth)}, relative depth ` +
              `${rounded(100 * (graph.relative_depth ?? 0))}%, worst-case pause ${duration(graph.predicted_pause_ns)}.`),
-        chart(axis(n => counted(n, "CPU")), axis(n => `${rounded(n)}\u00d7`), [
+        chart(axis(n => n === 1 ? "1 CPU" : count(n)), axis(n => `${rounded(n)}\u00d7`), [
             {name: "Worst case", style: "first", points},
             {name: "Ideal", style: "ideal", points: points.map(([cpus]) => [cpus, cpus])}]));
 }
