@@ -1,5 +1,8 @@
 #include "gc/dead_stack.h"
 
+#include <stdatomic.h>
+
+#include "os/cpu.h"
 #include "os/memory.h"
 #include "os/process.h"
 
@@ -13,6 +16,8 @@ extern void *__libc_stack_end;
 
 /* Each has a thread's lowest live address as its start, and its thread pointer as its end. */
 static struct extent_list threads;
+
+static _Atomic bool has_first_thread_exited;
 
 void dead_stacks_clear(void)
 {
@@ -70,7 +75,7 @@ struct extent dead_stacks_clip(struct extent area)
 {
     if ((uintptr_t)__libc_stack_end - area.start >= extent_bytes(area))
         return area;
-    uintptr_t lowest = area.end;
+    uintptr_t lowest = has_first_thread_exited ? (uintptr_t)__libc_stack_end : area.end;
     for (size_t i = 0; i < threads.count; i++)
         if (extent_list_array(&threads)[i].start >= area.start)
             lowest = min_size(lowest, extent_list_array(&threads)[i].start);
@@ -87,6 +92,8 @@ static NEVER_INLINE void wipe_by_hand(size_t bytes)
 /* The kernel clears whole pages, from well below the frames that this call needs. */
 void dead_stack_wipe(void)
 {
+    if (OS_CALL(gettid, 0) == OS_CALL(getpid, 0))
+        has_first_thread_exited = true;
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     struct extent thread = {frame, (uintptr_t)__builtin_thread_pointer()};
     struct extent dead = thread.start < thread.end ? dead_part(thread, NULL) : (struct extent){0};

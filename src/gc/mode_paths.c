@@ -116,13 +116,21 @@ void mode_free_to_quarantine(void *block)
         quarantine_admit_item(cache, word, block, class_size(scaled_class / CLASS_SCALE));
 }
 
+static struct allocation identify_live(const void *block, enum heap_call call)
+{
+    struct allocation allocation = identify(block, call);
+    if (options.mode == MODE_QUARANTINE && quarantine_holds(block, allocation))
+        misuse_stop(call, block, MISUSE_FREED);
+    return allocation;
+}
+
 size_t mode_usable_size(const void *block)
 {
     uint64_t mark;
     size_t scaled_class = vouched_class(block, &mark);
     if (likely(scaled_class))
         return class_size(scaled_class / CLASS_SCALE) - heap_mode->padding;
-    struct allocation allocation = identify(block, CALL_USABLE_SIZE);
+    struct allocation allocation = identify_live(block, CALL_USABLE_SIZE);
     return allocation_bytes(allocation) -
            (allocation.kind == KIND_MALLOC ? heap_mode->padding : PADDING);
 }
@@ -201,11 +209,9 @@ static void *resize(void *block, size_t size)
     if (likely(scaled_class && !may_have_mark(block, mark) &&
                !(has_quarantine && shadow_has((uintptr_t)block))))
         return resize_item(block, class_size(scaled_class / CLASS_SCALE), size);
-    struct allocation old = identify(block, CALL_REALLOC);
+    struct allocation old = identify_live(block, CALL_REALLOC);
     if (old.kind != KIND_MALLOC)
         return plain_resize(block, size);
-    if (has_quarantine && quarantine_holds(block, old))
-        misuse_stop(CALL_REALLOC, block, MISUSE_FREED);
     if (old.class_id)
         return resize_item(block, allocation_bytes(old), size);
     return has_quarantine ? resize_large_by_moving(block, allocation_bytes(old), size)

@@ -5,6 +5,7 @@
 #include "gc/fresh.h"
 #include "gc/mode_paths.h"
 #include "gc/pacing.h"
+#include "gc/sampling.h"
 #include "heap/mode.h"
 #include "heap/options.h"
 
@@ -68,5 +69,6 @@ void modes_start(void)
     paths = choose_paths(is_paced);
     if (paths.padding)
         collector_start();
+    sampling_start();
     heap_take_over(&paths);
 }

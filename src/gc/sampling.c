@@ -1,19 +1,33 @@
 #include "gc/sampling.h"
 
 #include "gc/collector.h"
+#include "heap/meta.h"
 #include "heap/options.h"
 #include "os/clock.h"
 #include "os/exponential.h"
 #include "os/table.h"
 
 _Thread_local ptrdiff_t bytes_until_sample;
-_Atomic uint32_t sample_filter[SAMPLE_FILTER_SLOTS];
+
+enum { FILTER_SLOTS = 1 << 18 };
+
+/* One slot for all pages serves when nothing is sampled, or memory is out. */
+static _Atomic uint32_t only_slot;
+struct sample_filter sample_filter = {&only_slot, 0};
 
 static _Thread_local uint64_t random_state;
 static struct table samples = {.entry_bytes = sizeof(struct sample)};
 
 /* So far that no thread gets there, and near enough to leave room for arithmetic. */
 #define NEVER (PTRDIFF_MAX / 2)
+
+void sampling_start(void)
+{
+    void *slots =
+        options.sample_bytes ? meta_allocate_pages(FILTER_SLOTS * sizeof only_slot) : NULL;
+    if (slots)
+        sample_filter = (struct sample_filter){slots, FILTER_SLOTS - 1};
+}
 
 static ptrdiff_t draw_distance(void)
 {

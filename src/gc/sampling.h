@@ -10,8 +10,6 @@
 #include "heap/geometry.h"
 #include "mark/map.h"
 
-enum { SAMPLE_FILTER_SLOTS = 1 << 18 };
-
 struct sample {
     uintptr_t block;
     size_t size;  /* as requested */
@@ -21,7 +19,15 @@ struct sample {
 extern INTERNAL _Thread_local ptrdiff_t bytes_until_sample;
 
 /* Counts the samples that start in each page, so that most frees need no lock. */
-extern INTERNAL _Atomic uint32_t sample_filter[SAMPLE_FILTER_SLOTS];
+struct sample_filter {
+    _Atomic uint32_t *slots;
+    size_t mask;
+};
+
+extern INTERNAL struct sample_filter sample_filter;
+
+/* Before a mode takes over. */
+void sampling_start(void);
 
 /* For a size below MEDIUM_MAX. If it returns true, sampling_consider() must get the block. */
 static ALWAYS_INLINE bool sampling_wants_a_look(size_t size)
@@ -34,7 +40,7 @@ void sampling_consider(void *block, size_t size, const void *caller);
 
 static inline _Atomic uint32_t *sample_filter_slot(const void *block)
 {
-    return &sample_filter[(uintptr_t)block / PAGE_BYTES % SAMPLE_FILTER_SLOTS];
+    return &sample_filter.slots[(uintptr_t)block / PAGE_BYTES & sample_filter.mask];
 }
 
 /* Relaxed: a thread that holds a block was given it after it was counted. */

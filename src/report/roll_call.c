@@ -13,7 +13,8 @@ static size_t folder_length;
 void roll_call_prepare(struct phrase folder)
 {
     folder_length = folder.length < sizeof path - sizeof(struct short_path) ? folder.length : 0;
-    memcpy(path, folder.start, folder_length);
+    if (folder_length > 0)
+        memcpy(path, folder.start, folder_length);
 }
 
 void roll_call_answer(const char *program)

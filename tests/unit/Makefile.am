@@ -6,6 +6,7 @@ unit_programs = \
 	tests/unit/check \
 	tests/unit/cpu_count \
 	tests/unit/density \
+	tests/unit/exponential \
 	tests/unit/files \
 	tests/unit/mappings \
 	tests/unit/mode \
@@ -21,6 +22,7 @@ tests_unit_caches_LDADD = $(unit_libraries)
 tests_unit_check_LDADD = $(unit_libraries)
 tests_unit_cpu_count_LDADD = $(unit_libraries)
 tests_unit_density_LDADD = $(unit_libraries)
+tests_unit_exponential_LDADD = $(unit_libraries) -lm
 tests_unit_files_LDADD = $(unit_libraries)
 tests_unit_mappings_LDADD = $(unit_libraries)
 tests_unit_mode_LDADD = $(unit_libraries)
