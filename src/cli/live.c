@@ -72,21 +72,36 @@ static char state_of(const char *task)
     return name_end && name_end[1] ? name_end[2] : 'X';
 }
 
-static const char *find_task(const struct server *server)
+static const char *find_task(pid_t pid)
 {
     glob_t tasks;
     char name[32];
-    if (glob(formatted("/proc/%d/task/*", server->pid), 0, NULL, &tasks) == 0)
-        for (size_t i = 0; i < tasks.gl_pathc; i++)
-            if (read_start(tasks.gl_pathv[i], "comm", name, sizeof name) &&
-                strcmp(name, SERVER_THREAD_NAME "\n") == 0)
-                return tasks.gl_pathv[i];
-    if (kill(server->pid, 0) != 0 && errno == ESRCH)
-        fail("there is no process %d", server->pid);
-    if (kill(server->pid, 0) != 0)
-        fail_for_errno(server);
-    if (strchr("ZX", state_of(formatted("/proc/%d", server->pid))))
-        fail_for_end(server);
+    if (glob(formatted("/proc/%d/task/*", pid), 0, NULL, &tasks) != 0)
+        return NULL;
+    const char *found = NULL;
+    for (size_t i = 0; !found && i < tasks.gl_pathc; i++)
+        if (read_start(tasks.gl_pathv[i], "comm", name, sizeof name) &&
+            strcmp(name, SERVER_THREAD_NAME "\n") == 0)
+            found = formatted("%s", tasks.gl_pathv[i]);
+    globfree(&tasks);
+    return found;
+}
+
+/* A process that has only just started gets a second in which to start its thread. */
+static const char *await_task(const struct server *server)
+{
+    for (int tick = 0; tick < TICKS_PER_SECOND; tick++) {
+        const char *task = find_task(server->pid);
+        if (task)
+            return task;
+        if (kill(server->pid, 0) != 0 && errno == ESRCH)
+            fail("there is no process %d", server->pid);
+        if (kill(server->pid, 0) != 0)
+            fail_for_errno(server);
+        if (strchr("ZX", state_of(formatted("/proc/%d", server->pid))))
+            fail_for_end(server);
+        poll(NULL, 0, TICK_MS);
+    }
     fail_for_mode(server);
 }
 
@@ -138,7 +153,7 @@ static struct request exchange(struct server *server, int ask, int done)
 void ask_process(pid_t pid, enum request_kind kind, long timeout_seconds, struct findings *findings)
 {
     struct server server = {.pid = pid, .kind = kind, .timeout_seconds = timeout_seconds};
-    server.task = find_task(&server);
+    server.task = await_task(&server);
     int ask = open_descriptor(&server, ASK_FD, S_IFIFO, O_WRONLY);
     int done = open_descriptor(&server, DONE_FD, S_IFIFO, O_RDONLY);
     while (flock(ask, LOCK_EX | LOCK_NB) != 0)
