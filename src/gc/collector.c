@@ -31,7 +31,7 @@ static void renew_ballast(void)
 {
     size_t bytes =
         BALLAST_BASE +
-        min_size(max_size(pacing_limit(), 2 * pages_footprint()) / MIN_ALIGNMENT, LARGEST_BALLAST);
+        min_size((pacing_limit() ?: 2 * pages_footprint()) / MIN_ALIGNMENT, LARGEST_BALLAST);
     if (!scratch_fit(&collector.ballast, bytes))
         scratch_reserve(&collector.ballast, BALLAST_BASE);
 }

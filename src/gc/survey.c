@@ -4,7 +4,7 @@
 #include "heap/mappings.h"
 #include "heap/size_class.h"
 
-_Static_assert(MEDIUM_MAX <= MAP_LARGEST_ITEM && MAX_BLOCK_UNITS * UNIT_BYTES <= MAP_LONGEST_ROW,
+_Static_assert(MEDIUM_MAX < MAP_LARGEST_ITEM + 1 && MAX_BLOCK_UNITS * UNIT_BYTES <= MAP_LONGEST_ROW,
                "a block is a region");
 
 static struct amount cached;

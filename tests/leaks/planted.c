@@ -125,10 +125,10 @@ CASE(keeps_blocks_in_odd_ways)
     char *memory = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(memory != MAP_FAILED);
     *(void **)memory = malloc(64);
-    kept[0] = (char *)malloc(64) + 64;
-    kept[1] = (char *)malloc(64) + 3;
+    kept[0] = (char *)opaque(malloc(64)) + 64;
+    kept[1] = (char *)opaque(malloc(64)) + 3;
     kept[2] = (void *)((uintptr_t)malloc(64) | (uintptr_t)0xbeef << 48);
-    kept[3] = (char *)malloc(64 * KIB) + 64 * KIB;
+    kept[3] = (char *)opaque(malloc(64 * KIB)) + 64 * KIB;
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, keep_in_own_storage, NULL) == 0);
     REQUIRE(pthread_join(thread, NULL) == 0);
@@ -152,8 +152,8 @@ CASE(asks_for_its_leaks)
 
 static void *outlive_first_thread(void *first)
 {
-    pthread_join(*(pthread_t *)first, NULL);
     leak_from_deep(106);
+    pthread_join(*(pthread_t *)first, NULL);
     fputs("buffered", stdout);
     return NULL;
 }
@@ -164,5 +164,6 @@ CASE(first_thread_exits_first)
     pthread_t thread;
     first = pthread_self();
     REQUIRE(pthread_create(&thread, NULL, outlive_first_thread, &first) == 0);
+    leak_from_deep(107);
     pthread_exit(NULL);
 }

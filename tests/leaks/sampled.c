@@ -29,9 +29,8 @@ CASE(resizes)
     kept[0] = malloc(1001);
     kept[0] = realloc(kept[0], 1002);
     kept[0] = realloc(kept[0], 70003);
-    volatile size_t absurd = PTRDIFF_MAX;
-    REQUIRE(!realloc(kept[0], absurd));
-    kept[1] = malloc(0);
+    REQUIRE(!realloc(kept[0], opaque_size(PTRDIFF_MAX)));
+    kept[1] = malloc(opaque_size(0));
 }
 
 static void *allocate_once(void *unused)
