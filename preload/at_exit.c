@@ -8,6 +8,7 @@
 #include "os/kept_stderr.h"
 #include "report/gc_sections.h"
 #include "report/leak_section.h"
+#include "report/recorder.h"
 #include "report/report.h"
 #include "report/stats_table.h"
 #include "report/unwinder.h"
@@ -35,15 +36,28 @@ void at_exit_prepare(void)
 static struct leak_verdict find_leaks(void)
 {
     struct caller_state program;
-    if (!unwinder || !unwinder->find_caller_of((uintptr_t)exit, &program))
+    if (!unwinder || !recorder_may_unwind() || !unwinder->find_caller_of((uintptr_t)exit, &program))
         return inspect_leaks(0, (struct extent){0});
     return inspect_leaks(program.stack, extent_at(program.registers, sizeof program.registers));
+}
+
+static void tell_of_interruption(void)
+{
+    struct text text;
+    text_begin_message(&text);
+    text.fd = kept_stderr();
+    text_put(&text, "nothing can be reported: a signal handler called exit from inside malloc");
+    text_end_message(&text);
 }
 
 __attribute__((destructor(101))) static void at_exit(void)
 {
     if (!has_output())
         return;
+    if (locks_held > 0) {
+        tell_of_interruption();
+        return;
+    }
     bool has_verdict = options.mode == MODE_LEAKS;
     struct leak_verdict verdict = has_verdict ? find_leaks() : (struct leak_verdict){0};
     if (marks_at_exit())

@@ -7,7 +7,6 @@
 #include "gc/stage.h"
 #include "heap/options.h"
 #include "heap/pages.h"
-#include "heap/threads.h"
 #include "os/clock.h"
 #include "os/cpu.h"
 #include "os/text.h"
@@ -99,8 +98,6 @@ static NEVER_INLINE bool run(enum purpose purpose)
     struct cycle cycle = {.purpose = purpose, .caller_stack = &cycle};
     uint64_t start = os_nanoseconds();
     stage_run(&cycle);
-    if (purpose == RELEASE_QUARANTINE)
-        quarantine_pacing_restart(cycle.tally.live_bytes, cycle.root_bytes);
     if (!cycle.failure) {
         count(&cycle, start);
         return true;
@@ -108,6 +105,7 @@ static NEVER_INLINE bool run(enum purpose purpose)
     collector.stats.skipped++;
     collector_complain_once(cycle.failure);
     pacing_note_failure();
+    quarantine_pacing_note_failure();
     return false;
 }
 
@@ -131,13 +129,12 @@ bool collector_collect(enum occasion occasion)
         pacing_postpone();
         return false;
     }
-    threads_collect_parcels();
-    lock_acquire(&collector_lock);
+    uint64_t mask = stage_enter();
     if (collector.reasons_against > 0)
         pacing_postpone();
     (occasion == PROGRAM_ASKED ? stage_wipe_a_page_of_stack : stage_wipe_a_little_stack)();
     bool is_done = collector.reasons_against == 0 && collect(occasion);
-    lock_release(&collector_lock);
+    stage_leave(mask);
     return is_done;
 }
 

@@ -9,6 +9,7 @@
 #include "gc/kernel_roots.h"
 #include "gc/leak_search.h"
 #include "gc/pacing.h"
+#include "gc/quarantine_pacing.h"
 #include "gc/reading.h"
 #include "gc/roots.h"
 #include "gc/sampling.h"
@@ -154,6 +155,7 @@ static const char *release_quarantine(struct cycle *cycle)
     dangling_release(&map);
     cycle->tally = sweep_count(&map, marking.workers, survey_cached(), true);
     crew_stop();
+    quarantine_pacing_plan(cycle->tally, cycle->root_bytes);
     pages_expect(min_size(cycle->tally.dead_bytes, cycle->tally.live_bytes));
     sweep_reclaim(&map);
     return NULL;

@@ -1,5 +1,6 @@
 #include "gc/dead_stack.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "os/cpu.h"
@@ -41,21 +42,22 @@ static bool is_descriptor_above(void)
 }
 
 /*
- * The descriptor has the start and length of the stack in adjacent words. No other pair there
- * spans both the thread's frames and its thread pointer, and ends so soon after that.
+ * The descriptor has the start and length of the stack in adjacent words. No other address and
+ * smaller number there span both the thread's frames and its thread pointer, and end so soon after.
+ * The thread's id and the pointer that follows it would, if the order were not checked.
  */
 static struct extent dead_part(struct extent thread, const struct reader *reader)
 {
     uintptr_t at = is_descriptor_above() ? thread.end : thread.end - DESCRIPTOR_REACH;
+    size_t farthest_end = is_descriptor_above() ? 2 * DESCRIPTOR_REACH : FARTHEST_END;
     uintptr_t start = 0;
     for (size_t left = DESCRIPTOR_REACH / sizeof at; left > 0; left--, at += sizeof at) {
         char spare[sizeof at];
-        const char *word = reader ? reader->view(at, sizeof at, spare) : (const char *)at;
+        const char *word = reader->view(at, sizeof at, spare);
         if (!word)
             break;
-        uintptr_t end = start + word_at(word);
-        if (start >= os_page_size() && start < thread.start && end > thread.end &&
-            end - thread.end < (is_descriptor_above() ? 2 * DESCRIPTOR_REACH : FARTHEST_END))
+        size_t length = word_at(word);
+        if (length < start && start < thread.start && start + length - thread.end < farthest_end)
             return (struct extent){start, thread.start};
         start = word_at(word);
     }
@@ -89,18 +91,31 @@ static NEVER_INLINE void wipe_by_hand(size_t bytes)
     __asm__ volatile("" : : "r"(area) : "memory");
 }
 
+/* Empty if glibc cannot tell. */
+static struct extent own_stack(void)
+{
+    pthread_attr_t attributes;
+    void *start = NULL;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &start, &bytes);
+        pthread_attr_destroy(&attributes);
+    }
+    return extent_at(start, bytes);
+}
+
 /* The kernel clears whole pages, from well below the frames that this call needs. */
 void dead_stack_wipe(void)
 {
-    if (OS_CALL(gettid, 0) == OS_CALL(getpid, 0))
+    if (OS_CALL(gettid, 0) == OS_CALL(getpid, 0)) {
         has_first_thread_exited = true;
+        return;
+    }
+    struct extent stack = own_stack();
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    struct extent thread = {frame, (uintptr_t)__builtin_thread_pointer()};
-    struct extent dead = thread.start < thread.end ? dead_part(thread, NULL) : (struct extent){0};
-    uintptr_t start = align_up(dead.start, os_page_size());
-    uintptr_t end = align_down(excess(dead.end, KIB), os_page_size());
-    /* The first page is the guard, if there is one. */
-    if (end < start + 2 * os_page_size())
+    uintptr_t start = align_up(stack.start, os_page_size());
+    uintptr_t end = align_down(frame - KIB, os_page_size());
+    if (frame >= stack.end || end <= start)
         return;
     os_discard((void *)start, end - start);
     wipe_by_hand(frame - end);

@@ -2,7 +2,6 @@
 
 #include "gc/collector.h"
 #include "gc/stage.h"
-#include "heap/threads.h"
 
 static NEVER_INLINE void run(struct cycle *cycle)
 {
@@ -11,13 +10,12 @@ static NEVER_INLINE void run(struct cycle *cycle)
         return;
     }
     cycle->caller_stack = cycle;
-    threads_collect_parcels();
-    lock_acquire(&collector_lock);
+    uint64_t mask = stage_enter();
     stage_wipe_a_page_of_stack();
     stage_run(cycle);
     if (cycle->failure && cycle->purpose == MEASURE_GRAPH)
         collector_complain_once(cycle->failure);
-    lock_release(&collector_lock);
+    stage_leave(mask);
 }
 
 bool inspect_graph(struct smm_gc_graph *graph)

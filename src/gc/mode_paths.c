@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "gc/collected.h"
 #include "gc/collector.h"
 #include "gc/quarantine.h"
 #include "gc/sampling.h"
@@ -225,7 +226,8 @@ void *mode_resize(void *block, size_t size, const void *caller)
     void *moved = resize(block, size);
     if (unlikely(!moved))
         samples_put_back(old);
-    else if (unlikely(size >= MEDIUM_MAX || sampling_wants_a_look(size)))
+    else if (unlikely(size >= MEDIUM_MAX || sampling_wants_a_look(size)) &&
+             !collected_is_start(moved))
         sampling_consider(moved, size, caller);
     return moved;
 }

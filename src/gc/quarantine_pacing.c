@@ -4,6 +4,7 @@
 
 #include "heap/options.h"
 #include "heap/pages.h"
+#include "os/files.h"
 
 /* A scan has a fixed cost of about a millisecond. */
 #define SMALLEST_BUDGET (4 * MIB)
@@ -11,9 +12,11 @@
 /* The quarantine is a fifth of the rest, or under an earlier peak at most twice the rest. */
 enum { SHARE = 5, MOST_MULTIPLE = 2 };
 
+/* Amounts are of resident memory, since a heap's untouched parts cost neither room nor time. */
 static struct {
     _Atomic size_t freed_bytes; /* since the last scan */
-    _Atomic size_t root_bytes, peak_bytes;
+    /* What that left in use, the most that any did, and the footprint that stood for it. */
+    _Atomic size_t live_bytes, peak_bytes, live_footprint;
 } pacing;
 
 static size_t get(const _Atomic size_t *value)
@@ -21,16 +24,21 @@ static size_t get(const _Atomic size_t *value)
     return atomic_load_explicit(value, memory_order_relaxed);
 }
 
+static void set(_Atomic size_t *value, size_t to)
+{
+    atomic_store_explicit(value, to, memory_order_relaxed);
+}
+
 bool quarantine_pacing_is_due(void)
 {
     size_t freed = get(&pacing.freed_bytes);
-    if (options.collect_every)
-        return freed >= options.collect_every;
-    size_t all = pages_footprint() + get(&pacing.root_bytes);
-    size_t rest = excess(all, freed);
+    if (freed < (options.collect_every ?: SMALLEST_BUDGET))
+        return false;
+    size_t all = excess(pages_footprint() + get(&pacing.live_bytes), get(&pacing.live_footprint));
+    size_t rest = min_size(excess(all, freed), SHARE * get(&pacing.live_bytes));
     size_t peak = get(&pacing.peak_bytes);
-    return freed >= max_size(SMALLEST_BUDGET, rest / SHARE) &&
-           (all >= peak + peak / SHARE || freed >= MOST_MULTIPLE * rest);
+    return options.collect_every ||
+           (freed >= rest / SHARE && (all >= peak + peak / SHARE || freed >= MOST_MULTIPLE * rest));
 }
 
 bool quarantine_pacing_count(size_t freed_bytes)
@@ -39,10 +47,19 @@ bool quarantine_pacing_count(size_t freed_bytes)
     return quarantine_pacing_is_due();
 }
 
-void quarantine_pacing_restart(size_t live_bytes, size_t root_bytes)
+void quarantine_pacing_plan(struct tally tally, size_t root_bytes)
 {
-    size_t peak = max_size(get(&pacing.peak_bytes), live_bytes + root_bytes);
-    atomic_store_explicit(&pacing.peak_bytes, peak, memory_order_relaxed);
-    atomic_store_explicit(&pacing.root_bytes, root_bytes, memory_order_relaxed);
-    atomic_store_explicit(&pacing.freed_bytes, 0, memory_order_relaxed);
+    size_t resident = os_read_field("/proc/thread-self/status", "RssAnon:", 10, 0) * KIB;
+    size_t live = min_size(tally.live_bytes + root_bytes, resident);
+    set(&pacing.live_bytes, live);
+    set(&pacing.peak_bytes, max_size(get(&pacing.peak_bytes), live));
+    set(&pacing.live_footprint, tally.live_bytes);
+    set(&pacing.freed_bytes, 0);
+}
+
+/* The cause may last, and each try may cost a wait. */
+void quarantine_pacing_note_failure(void)
+{
+    set(&pacing.live_bytes, pages_footprint());
+    set(&pacing.freed_bytes, 0);
 }

@@ -5,13 +5,15 @@
 #ifndef GC_QUARANTINE_PACING_H
 #define GC_QUARANTINE_PACING_H
 
-#include "os/compiler.h"
+#include "gc/sweep.h"
 
 /* These two need no lock, and tell whether a scan is due. */
 bool quarantine_pacing_count(size_t freed_bytes);
 bool quarantine_pacing_is_due(void);
 
-/* After each try, successful or not; the amounts are 0 for a failure. */
-void quarantine_pacing_restart(size_t live_bytes, size_t root_bytes);
+/* Before the sweep. */
+void quarantine_pacing_plan(struct tally tally, size_t root_bytes);
+
+void quarantine_pacing_note_failure(void);
 
 #endif

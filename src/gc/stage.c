@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <ucontext.h>
 
+#include "gc/collector.h"
 #include "heap/threads.h"
 #include "os/registers.h"
 #include "os/signals.h"
@@ -36,10 +37,24 @@ static NEVER_INLINE void switch_stacks(struct cycle *cycle)
     __asm__ volatile("" ::: "memory"); /* no tail call */
 }
 
+/* A thread that waits for the lock must be open to the signal that stops it. */
+uint64_t stage_enter(void)
+{
+    threads_collect_parcels();
+    lock_acquire(&collector_lock);
+    return os_set_signal_mask(blockable_signals());
+}
+
+/* The handlers of signals that came during the pause run without the lock. */
+void stage_leave(uint64_t mask)
+{
+    lock_release(&collector_lock);
+    os_set_signal_mask(mask);
+}
+
 void stage_run(struct cycle *cycle)
 {
     int saved_errno = errno;
-    uint64_t mask = os_set_signal_mask(blockable_signals());
     heap_freeze();
     if (scratch_reserve(&stage.stack, STACK_BYTES) &&
         scratch_reserve(&stage.contexts, 2 * sizeof(ucontext_t)))
@@ -47,7 +62,6 @@ void stage_run(struct cycle *cycle)
     else
         cycle->failure = CYCLE_LACKS_MEMORY;
     heap_thaw();
-    os_set_signal_mask(mask);
     errno = saved_errno;
 }
 

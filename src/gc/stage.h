@@ -4,7 +4,11 @@
 
 #include "gc/cycle.h"
 
-/* Under collector_lock. It keeps errno. */
+/* Takes collector_lock, and returns the signal mask that leaving restores. */
+uint64_t stage_enter(void);
+void stage_leave(uint64_t mask);
+
+/* Between those two. It keeps errno. */
 void stage_run(struct cycle *cycle);
 
 /*

@@ -8,6 +8,7 @@
 enum { SPINS = 100 };
 
 _Thread_local unsigned lock_exclusive_depth;
+_Thread_local volatile unsigned locks_held;
 
 static bool try_acquire(struct lock *lock)
 {

@@ -21,6 +21,9 @@ struct lock {
 
 extern INTERNAL _Thread_local unsigned lock_exclusive_depth;
 
+/* Tells a signal handler's call to exit that it has interrupted work under a lock. */
+extern INTERNAL _Thread_local volatile unsigned locks_held;
+
 void lock_wait(struct lock *lock);
 void lock_wake(struct lock *lock);
 
@@ -32,6 +35,7 @@ static inline bool locks_are_needed(void)
 static inline void lock_acquire(struct lock *lock)
 {
     uint32_t open = LOCK_OPEN;
+    locks_held++;
     /* Acquire, pairs with lock_release(). */
     if (locks_are_needed() &&
         !atomic_compare_exchange_strong_explicit(&lock->state, &open, LOCK_HELD,
@@ -45,6 +49,7 @@ static inline void lock_release(struct lock *lock)
     if (locks_are_needed() &&
         atomic_exchange_explicit(&lock->state, LOCK_OPEN, memory_order_release) == LOCK_AWAITED)
         lock_wake(lock);
+    locks_held--;
 }
 
 static inline void lock_exclusive_begin(void)

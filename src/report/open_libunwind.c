@@ -52,9 +52,12 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 {
     (void)space;
     (void)unused;
-    if (writes || !is_readable(address))
+    if (writes)
+        __builtin_memcpy((void *)address, value, sizeof *value);
+    else if (is_readable(address))
+        __builtin_memcpy(value, (const void *)address, sizeof *value);
+    else
         return -UNW_EINVAL;
-    __builtin_memcpy(value, (const void *)address, sizeof *value);
     return 0;
 }
 

@@ -21,8 +21,37 @@ static struct {
     _Atomic uint32_t is_closed;
     _Atomic size_t inside;
     bool was_busy; /* the last fork gave up waiting */
-    bool is_stuck; /* so this child cannot use the loader's lock */
+    bool is_stuck; /* so a lock of the unwinder's may be held in this child */
+    _Atomic uint32_t loader;
 } gate;
+
+enum { LOADER_WORKS, LOADER_UNTRIED, LOADER_IS_LATE };
+
+void recorder_try_loader(void)
+{
+    if (gate.loader == LOADER_WORKS)
+        return;
+    modules_refresh();
+    gate.loader = LOADER_WORKS;
+    os_wake_all(&gate.loader);
+}
+
+bool recorder_may_unwind(void)
+{
+    uint32_t state = gate.loader;
+    if (unlikely(state == LOADER_UNTRIED)) {
+        for (uint64_t end = os_nanoseconds() + SECOND;
+             gate.loader == state && os_nanoseconds() < end;)
+            os_wait(&gate.loader, state, SECOND);
+        atomic_compare_exchange_strong(&gate.loader, &state, LOADER_IS_LATE);
+    }
+    return gate.loader == LOADER_WORKS && !gate.is_stuck;
+}
+
+void recorder_pause(bool is_paused)
+{
+    is_recording = is_paused;
+}
 
 static void pass_gate(void)
 {
@@ -81,7 +110,7 @@ void recorder_record(void *block, size_t size, const void *caller)
     void *addresses[MOST_OWN_FRAMES + MOST_FRAMES];
     struct trace trace = {(void *const *)&caller, 1, 0};
     /* A fork handler would wait at the gate that its own thread closed. */
-    if (lock_exclusive_depth == 0 && !gate.is_stuck)
+    if (lock_exclusive_depth == 0 && recorder_may_unwind())
         take_trace(&trace, addresses, COUNT_OF(addresses), caller);
     add(block, size, trace);
     errno = saved_errno;
@@ -107,6 +136,7 @@ void recorder_after_fork_in_parent(void)
 void recorder_after_fork_in_child(void)
 {
     gate.is_stuck |= gate.was_busy;
+    gate.loader = LOADER_UNTRIED;
     gate.inside = 0;
     gate.is_closed = false;
 }

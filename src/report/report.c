@@ -115,6 +115,7 @@ void report_write(int error_fd, const struct leak_verdict *leaks_or_null)
     report.leaks = leaks_or_null;
     int error = expand_path() ? destination_write(report.path, error_fd, write_own) : ENAMETOOLONG;
     report.written++;
-    if (error)
+    /* The command removes its folder without waiting for processes that outlive the first. */
+    if (error && !(error == ENOENT && options.roll_call_folder.length > 0))
         complain(error_fd, report.path, strlen(report.path), error);
 }

@@ -11,8 +11,15 @@
 
 #include "heap/options.h"
 #include "os/cpu.h"
+#include "report/recorder.h"
 #include "report/report.h"
 #include "report/requests.h"
+
+/*
+ * In a child, glibc gives a new thread the stack of a vanished one, which may still hold data that
+ * the child uses. With an odd size, that is the stack of the parent's server.
+ */
+#define STACK_BYTES (11 * (64 * KIB))
 
 /* The pipes' other ends. */
 enum { ASKED_FD = ASK_FD - 1, TELL_FD = DONE_FD + 1 };
@@ -64,6 +71,7 @@ static int answer(enum request_kind kind)
 
 static void *serve(void *unused)
 {
+    recorder_try_loader();
     if (!open_own_descriptors())
         return unused;
     OS_CALL(prctl, PR_SET_NAME, SERVER_THREAD_NAME);
@@ -89,6 +97,18 @@ static void stop(void *unused)
     pthread_join(server.thread, NULL);
 }
 
+/* The odd size fails if the program has more thread-local storage than that. */
+static bool create_thread(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    bool has_started = pthread_create(&server.thread, &attributes, serve, NULL) == 0 ||
+                       pthread_create(&server.thread, NULL, serve, NULL) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
 void server_start(void)
 {
     if (!server.has_key && pthread_key_create(&server.key, stop) != 0)
@@ -98,7 +118,11 @@ void server_start(void)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = pthread_create(&server.thread, NULL, serve, NULL) == 0;
+    recorder_pause(true);
+    bool has_started = create_thread();
+    recorder_pause(false);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_setspecific(server.key, has_started ? &server : NULL);
+    if (!has_started)
+        recorder_try_loader();
 }

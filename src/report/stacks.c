@@ -14,7 +14,11 @@ struct known_hash {
     size_t number;
 };
 
-static struct table hashes = {.entry_bytes = sizeof(struct known_hash)};
+static struct table by_trace = {.entry_bytes = sizeof(struct known_hash)};
+static struct table by_frames = {.entry_bytes = sizeof(struct known_hash)};
+
+/* Past this, most traces are of generations that have ended. */
+enum { MOST_TRACES_PER_STACK = 4 };
 
 /* Stacks, end to end. A stack's number is one more than the words before it. */
 static struct scratch words;
@@ -56,7 +60,7 @@ static size_t add_by_frames(struct trace trace)
         draft->frames[i] = modules_frame_at(trace.addresses[i], trace.generation);
         hash = mix(hash, draft->frames[i]);
     }
-    struct known_hash *known = table_add(&hashes, hash | 1);
+    struct known_hash *known = table_add(&by_frames, hash | 1);
     if (known && known->number == 0) {
         known->number = word_count + 1;
         word_count = end;
@@ -67,11 +71,13 @@ static size_t add_by_frames(struct trace trace)
 size_t stacks_add(struct trace trace)
 {
     uintptr_t hash = hash_of_trace(trace);
-    struct known_hash *known = table_find(&hashes, hash);
+    struct known_hash *known = table_find(&by_trace, hash);
     if (likely(known))
         return known->number;
     size_t number = add_by_frames(trace);
-    if (number && (known = table_add(&hashes, hash)))
+    if (by_trace.count > MOST_TRACES_PER_STACK * by_frames.count)
+        table_clear(&by_trace);
+    if (number && (known = table_add(&by_trace, hash)))
         known->number = number;
     return number;
 }
