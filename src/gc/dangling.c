@@ -5,14 +5,15 @@
 /* Roots and large blocks are dealt to the workers in pieces. */
 #define PIECE_BYTES (256 * KIB)
 
-enum { WORDS_AT_ONCE = 512 };
+enum { WORDS_AT_ONCE = 128 };
 
 struct scan {
     const struct mark_map *map;
     const struct reader *reader;
     const struct extent *roots;
     size_t root_count;
-    struct extent mappings; /* covers those that are in quarantine */
+    struct extent targets, mappings; /* cover all that is in quarantine, and the mappings there */
+    const shadow_word *only_shadow;  /* of the targets' start, if one zone's shadow tells all */
     struct dealer regions, pieces;
 };
 
@@ -54,8 +55,15 @@ void dangling_hide(const struct mark_map *map)
 
 static void paint_region(const struct region *region, void *unused)
 {
+    const shadow_word *words = shadow_of(region);
+    uint64_t any_bits = !words;
     (void)unused;
-    repaint(region, WHITE, BLACK);
+    for (size_t i = 0; words && i < shadow_words_of(region); i++)
+        any_bits |= shadow_load(&words[i]);
+    if (any_bits)
+        repaint(region, WHITE, BLACK);
+    else
+        memset((void *)region->colours, BLACK, region->objects);
 }
 
 static COLD void pin(const struct scan *scan, uintptr_t address)
@@ -65,23 +73,41 @@ static COLD void pin(const struct scan *scan, uintptr_t address)
         colour_set(object.colour, GREY);
 }
 
-/* Picking out the pointers first takes no branch, and lets the loads of their bits overlap. */
+static ALWAYS_INLINE void check(const struct scan *scan, uintptr_t address)
+{
+    if (unlikely(shadow_has(address) ||
+                 address - scan->mappings.start < extent_bytes(scan->mappings)))
+        pin(scan, address);
+}
+
+/*
+ * Picking out the pointers first takes no branch, and lets the loads of their bits overlap. Most
+ * heaps lie within one zone, whose shadow then needs no lookup.
+ */
 static ALWAYS_INLINE void scan_words(const struct scan *scan, const char *at, size_t count,
                                      size_t stride)
 {
-    struct map_index index = scan->map->index;
-    struct extent mappings = scan->mappings;
-    uintptr_t found[WORDS_AT_ONCE];
+    uintptr_t mask = scan->map->index.mask;
+    struct extent targets = scan->targets;
+    const shadow_word *shadow = scan->only_shadow;
+    size_t offsets[WORDS_AT_ONCE];
     size_t pointers = 0;
-#pragma GCC unroll 4
+    for (size_t ahead = 0; ahead < count * stride; ahead += CACHE_LINE)
+        __builtin_prefetch(at + count * stride + ahead);
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
-        uintptr_t address = word_at(at + i * stride) & index.mask;
-        found[pointers] = address;
-        pointers += map_spans(&index, address);
+        size_t offset = (word_at(at + i * stride) & mask) - targets.start;
+        offsets[pointers] = offset;
+        pointers += offset < extent_bytes(targets);
     }
-    for (size_t i = 0; i < pointers; i++)
-        if (unlikely(shadow_has(found[i]) || found[i] - mappings.start < extent_bytes(mappings)))
-            pin(scan, found[i]);
+    for (size_t i = 0; !shadow && i < pointers; i++)
+        check(scan, targets.start + offsets[i]);
+#pragma GCC unroll 4
+    for (size_t i = 0; shadow && i < pointers; i++)
+        if (unlikely(shadow_load(&shadow[offsets[i] / SHADOW_WORD_COVERS]) >>
+                         shadow_bit(offsets[i]) &
+                     1))
+            pin(scan, targets.start + offsets[i]);
 }
 
 static void scan_readable(const struct scan *scan, struct extent memory)
@@ -172,17 +198,30 @@ static void scan_job(size_t worker, void *context)
                 scan_block(scan, region, region_block(region));
 }
 
-static struct extent cover_mappings(const struct mark_map *map)
+static void widen(struct extent *cover, const struct region *region)
 {
-    struct extent cover = {0};
-    for (size_t i = 1; i < map->count; i++) {
-        const struct region *region = &map->index.regions[i];
-        if (region_span(region) || colour_of(region->colours) != WHITE)
+    cover->start = cover->end ? min_size(cover->start, region->start) : region->start;
+    cover->end = max_size(cover->end, region->start + region->bytes);
+}
+
+static bool has_white(const struct region *region)
+{
+    return memchr((const void *)region->colours, WHITE, region->objects);
+}
+
+static void find_targets(struct scan *scan)
+{
+    for (size_t i = 1; i < scan->map->count; i++) {
+        const struct region *region = &scan->map->index.regions[i];
+        if (!has_white(region))
             continue;
-        cover.start = cover.end ? min_size(cover.start, region->start) : region->start;
-        cover.end = max_size(cover.end, region->start + region->bytes);
+        widen(&scan->targets, region);
+        if (!region_span(region))
+            widen(&scan->mappings, region);
     }
-    return cover;
+    if (!scan->mappings.end &&
+        scan->targets.start / ZONE_BYTES == (scan->targets.end - 1) / ZONE_BYTES)
+        scan->only_shadow = shadow_find(scan->targets.start);
 }
 
 bool dangling_scan(const struct mark_map *map, const struct workers *workers,
@@ -190,7 +229,8 @@ bool dangling_scan(const struct mark_map *map, const struct workers *workers,
 {
     if (!workers_visit_regions(workers, map, paint_region, NULL))
         return false;
-    struct scan scan = {map, reader, roots, count, cover_mappings(map), {.count = map->count}, {0}};
+    struct scan scan = {map, reader, roots, count, .regions.count = map->count};
+    find_targets(&scan);
     return workers->run(scan_job, &scan);
 }
 

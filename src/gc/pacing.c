@@ -9,6 +9,9 @@
 /* A program that frees what it allocates should seldom notice the collector. */
 #define LEAK_BUDGET (32 * MIB)
 
+/* A peak is forgotten over about this many collections. */
+enum { PEAK_MEMORY = 1024 };
+
 static struct {
     _Atomic size_t limit; /* 0 while nothing is collected unasked */
     _Atomic size_t budget;
@@ -75,12 +78,11 @@ void pacing_expect_garbage(void)
     set(&pacing.limit, min_size(pacing_limit(), pages_footprint() + SMALL_BUDGET));
 }
 
-/* A heap that was larger a while ago may fill that room again, since it adds nothing to the peak.
- */
+/* A heap that was larger a while ago may fill that room again, which adds nothing to the peak. */
 static size_t budget_for_garbage(size_t live_bytes, size_t work)
 {
     size_t room = excess(pacing.recent_peak, live_bytes + MIB);
-    return max_size(SMALL_BUDGET, clamp_size(room, work / 2, 3 * work));
+    return max_size(SMALL_BUDGET, clamp_size(room, work - work / 3, 3 * work));
 }
 
 static size_t budget_after(struct tally tally, size_t work)
@@ -96,7 +98,8 @@ static size_t budget_after(struct tally tally, size_t work)
 size_t pacing_plan(struct tally tally, size_t root_bytes)
 {
     pacing.live_bytes = tally.live_bytes;
-    pacing.recent_peak = max_size(pacing.recent_peak - pacing.recent_peak / 64, pages_footprint());
+    pacing.recent_peak =
+        max_size(pacing.recent_peak - pacing.recent_peak / PEAK_MEMORY, pages_footprint());
     set(&pacing.budget, budget_after(tally, tally.live_bytes + root_bytes));
     return get(&pacing.budget);
 }

@@ -79,9 +79,9 @@ static bool has_other_kinds(const struct mark_map *map)
     return false;
 }
 
-static void make_grey(struct object object, void *unused)
+static void make_grey(struct object object, void *has_any)
 {
-    (void)unused;
+    *(bool *)has_any = true;
     colour_set(object.colour, GREY);
 }
 
@@ -89,8 +89,9 @@ bool survey_keep_malloc_blocks(const struct mark_map *map)
 {
     if (!has_other_kinds(map))
         return false;
+    bool has_any = false;
     for (size_t i = 1; i < map->count; i++)
         if (region_kind(&map->index.regions[i]) == KIND_MALLOC)
-            region_each_white(&map->index.regions[i], make_grey, NULL);
-    return true;
+            region_each_white(&map->index.regions[i], make_grey, &has_any);
+    return has_any;
 }

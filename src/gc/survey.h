@@ -20,7 +20,7 @@ struct amount survey_cached(void);
 
 size_t survey_scanned_bytes(const struct mark_map *map);
 
-/* If there are blocks of other kinds, makes every WHITE malloc block GREY, and returns true. */
+/* If there are blocks of other kinds, makes every WHITE malloc block GREY. False if none was. */
 bool survey_keep_malloc_blocks(const struct mark_map *map);
 
 /* NULL for a direct mapping. */

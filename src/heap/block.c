@@ -34,6 +34,17 @@ struct run block_destroy(struct span *block)
     return span_run(block);
 }
 
+/* Two at a time, since a fresh or swept block is mostly such words. */
+static void **take_whole_word(void **end, const char *first, size_t size)
+{
+    typedef uintptr_t __attribute__((vector_size(2 * sizeof(uintptr_t)))) two_items;
+    two_items pair = {(uintptr_t)first + size, (uintptr_t)first};
+#pragma GCC unroll 4
+    for (size_t taken = 2; taken <= 64; taken += 2, pair += 2 * size)
+        __builtin_memcpy(end - taken, &pair, sizeof pair);
+    return end - 64;
+}
+
 void block_take(struct span *block, void **items, size_t count)
 {
     size_t size = class_size(block->class_id);
@@ -42,10 +53,12 @@ void block_take(struct span *block, void **items, size_t count)
         size_t word = lowest_bit(block->words_with_free);
         char *first = block->start + word * 64 * size;
         uint64_t bits = block->free_bits[word];
-        do {
+        if (bits == UINT64_MAX && next - items >= 64) {
+            next = take_whole_word(next, first, size);
+            bits = 0;
+        }
+        for (; bits && next > items; bits &= bits - 1)
             *--next = first + lowest_bit(bits) * size;
-            bits &= bits - 1;
-        } while (bits && next > items);
         block->free_bits[word] = bits;
         block->words_with_free &= ~((uint32_t)(bits == 0) << word);
     }
