@@ -17,7 +17,7 @@ bench_support = bench/support/libsupport.la
 
 bench_programs = bench/footprint/footprint bench/scaling/scaling bench/hot_pair/malloc-pair \
 	bench/hot_pair/inline-pair bench/startup/startup bench/startup/small-program \
-	bench/startup/empty.so bench/collector/on-scalemm bench/collector/leaker
+	bench/startup/empty.so bench/collector/on-scalemm bench/collector/leaker bench/leaks/paused
 check_PROGRAMS += $(bench_programs)
 
 if HAVE_BENCHMARK
@@ -75,6 +75,9 @@ bench_collector_on_bdwgc_LDADD = $(bench_support) $(BDWGC_LIBS)
 bench_collector_leaker_SOURCES = bench/collector/leaker.c
 bench_collector_leaker_LDADD = $(bench_support)
 
+bench_leaks_paused_SOURCES = bench/leaks/paused.c
+bench_leaks_paused_LDADD = $(bench_support)
+
 ## Linked without libtool, which would make an archive of a library that is not installed.
 bench_startup_empty_so_SOURCES = bench/startup/empty.c
 bench_startup_empty_so_CFLAGS = $(AM_CFLAGS) -fPIC
@@ -98,7 +101,8 @@ EXTRA_DIST += scripts/compare scripts/heap-graphs scripts/quickstart bench/__ini
 	bench/compare/native/owner_probe.c bench/compare/options.py bench/compare/progress.py \
 	bench/compare/ratios.py bench/compare/runner.py bench/compare/suites/__init__.py \
 	bench/compare/suites/benchmarks.py bench/compare/suites/collector.py \
-	bench/compare/suites/inputs.py bench/compare/suites/row_programs.py \
+	bench/compare/suites/inputs.py bench/compare/suites/leak_tools.py \
+	bench/compare/suites/row_programs.py \
 	bench/compare/suites/more.py bench/compare/suites/programs.py \
 	bench/compare/suites/redis.py bench/compare/suites/z3.py bench/compare/text_report.py \
 	bench/compare/toolchain.py bench/compare/user_command.py bench/compare/workload.py \

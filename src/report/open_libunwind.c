@@ -32,18 +32,25 @@ static struct {
     int (*capture_context)(unw_context_t *context);
 } library;
 
-/* For one trace. */
-static _Thread_local uintptr_t readable_page;
+/* For one trace: its first frame, below which libunwind keeps registers, and the last good page. */
+static _Thread_local uintptr_t first_frame, readable_page;
+
+static ALWAYS_INLINE void start_trace(void)
+{
+    first_frame = (uintptr_t)__builtin_frame_address(0);
+    readable_page = 0;
+}
 
 /* The kernel reads the mask before it looks at the operation, which here is none. */
 static bool is_readable(uintptr_t address)
 {
-    if (address < SMALLEST_PAGE || address % sizeof address != 0)
-        return address >= SMALLEST_PAGE && OS_CALL(rt_sigprocmask, -1, address, 0, 8) == -EINVAL;
-    if (align_down(address, SMALLEST_PAGE) != readable_page &&
-        OS_CALL(rt_sigprocmask, -1, address, 0, 8) != -EINVAL)
+    uintptr_t page = align_down(address, SMALLEST_PAGE);
+    bool is_known = (address >= (uintptr_t)__builtin_frame_address(0) && address < first_frame) ||
+                    (page == readable_page && address % sizeof address == 0);
+    if (page == 0 ||
+        (!is_known && OS_CALL(rt_sigprocmask, -1, address, 0, sizeof address) != -EINVAL))
         return false;
-    readable_page = align_down(address, SMALLEST_PAGE);
+    readable_page = page;
     return true;
 }
 
@@ -63,13 +70,13 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 
 static size_t trace_quickly(void **frames, size_t most)
 {
-    readable_page = 0;
+    start_trace();
     return library.backtrace(frames, (int)most);
 }
 
 static ALWAYS_INLINE bool begin(unw_cursor_t *cursor, unw_context_t *context)
 {
-    readable_page = 0;
+    start_trace();
     return CAPTURE_CONTEXT(context) == 0 && library.init_local(cursor, context) == 0;
 }
 

@@ -75,7 +75,7 @@ static void write_records(struct text *text, const struct leak_verdict *leaks)
     if (leaks)
         leak_section_write(text, leaks);
     if (options.sample_bytes > 0) {
-        profile_section_write(text);
+        profile_section_write(text, leaks && options.sample_bytes == 1);
         modules_write(text);
     }
     lock_release(&collector_lock);

@@ -33,9 +33,14 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 static uintptr_t hash_of_trace(struct trace trace)
 {
     uint64_t hash = mix(trace.generation, 0x2545f4914f6cdd1d);
-    for (size_t i = 0; i < trace.depth; i++)
+    uint64_t other = 0xd6e8feb86659fd93; /* two chains take half as long */
+    for (size_t i = 0; i + 1 < trace.depth; i += 2) {
         hash = mix(hash, (uintptr_t)trace.addresses[i]);
-    return hash | 1;
+        other = mix(other, (uintptr_t)trace.addresses[i + 1]);
+    }
+    if (trace.depth % 2 != 0)
+        hash = mix(hash, (uintptr_t)trace.addresses[trace.depth - 1]);
+    return (mix(hash, 1) ^ other) | 1;
 }
 
 static size_t words_for(size_t depth)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import CompareError
 from ..workload import Workload
-from . import benchmarks, collector, more, programs
+from . import benchmarks, collector, leak_tools, more, programs
 from .row_programs import NotBuilt
 
 Plan = dict[str, list[Workload]]  # by suite
@@ -24,6 +24,7 @@ _SUITES: Mapping[str, Callable[[Path], list[Workload]]] = {
     "scaling": benchmarks.scaling,
     "collector": collector.beside_bdwgc,
     "pauses": collector.pauses,
+    "leak-tools": leak_tools.workloads,
 }
 SUITE_NAMES = tuple(_SUITES)
 
