@@ -167,3 +167,17 @@ CASE(first_thread_exits_first)
     leak_from_deep(107);
     pthread_exit(NULL);
 }
+
+static void exit_at_once(int signal_number, siginfo_t *info, void *context)
+{
+    (void)signal_number, (void)info, (void)context;
+    exit(0);
+}
+
+CASE(exits_from_a_handler_inside_malloc)
+{
+    alarm(20);
+    trap_calls((int[]){SYS_mremap}, 1, exit_at_once);
+    kept[0] = realloc(malloc(40 * MIB), 80 * MIB);
+    exit(1);
+}

@@ -160,6 +160,14 @@ CASE(a_double_free_is_caught_after_scans_and_writes)
     }
 }
 
+CASE(an_untouched_block_does_not_enlarge_the_quarantine)
+{
+    global = malloc(2048 * MIB);
+    for (size_t i = 0; i < 300000; i++)
+        free(memset(opaque(malloc(1000)), 1, 1000));
+    REQUIRE_THAT(peak_resident_bytes() < 100 * MIB, "%zu MiB", peak_resident_bytes() / MIB);
+}
+
 enum { THREADS = 4, SLOTS = 512 };
 
 static _Atomic(size_t *) shared[SLOTS];

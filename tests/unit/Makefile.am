@@ -1,10 +1,11 @@
-## The modules of src/os and src/heap, through their own headers.
+## Single modules, through their own headers.
 
 unit_programs = \
 	tests/unit/blocks \
 	tests/unit/caches \
 	tests/unit/check \
 	tests/unit/cpu_count \
+	tests/unit/dead_stack \
 	tests/unit/density \
 	tests/unit/exponential \
 	tests/unit/files \
@@ -21,6 +22,7 @@ tests_unit_blocks_LDADD = $(unit_libraries)
 tests_unit_caches_LDADD = $(unit_libraries)
 tests_unit_check_LDADD = $(unit_libraries)
 tests_unit_cpu_count_LDADD = $(unit_libraries)
+tests_unit_dead_stack_LDADD = $(unit_libraries)
 tests_unit_density_LDADD = $(unit_libraries)
 tests_unit_exponential_LDADD = $(unit_libraries) -lm
 tests_unit_files_LDADD = $(unit_libraries)
