@@ -6,6 +6,7 @@
 #include "gc/roots.h"
 #include "gc/waits.h"
 #include "os/cpu.h"
+#include "os/registers.h"
 #include "os/signals.h"
 #include "os/tasks.h"
 
@@ -129,7 +130,8 @@ static long ask(struct thread *thread)
 static void welcome(struct arrival *arrival, struct thread *thread)
 {
     roots_add_word((uintptr_t)arrival);
-    dead_stacks_note((uintptr_t)arrival, arrival->thread_pointer);
+    dead_stacks_note(context_each_register(arrival->context, roots_add_words),
+                     arrival->thread_pointer);
     if (context_was_interrupted(arrival->context, &thread->call)) {
         arrival->has_result = true;
         arrival->call = thread->call;

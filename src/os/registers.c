@@ -27,6 +27,9 @@ static size_t read_set(int thread, int set, void *buffer, size_t room)
 
 #if defined(__x86_64__)
 
+#include <cpuid.h>
+#include <signal.h>
+
 #define CONTEXT_INSTRUCTION(context) ((context)->uc_mcontext.gregs[REG_RIP])
 
 /* XSAVE_BYTES reaches past the AVX-512 and APX registers. */
@@ -53,6 +56,30 @@ uintptr_t registers_thread_pointer(const void *buffer)
 uintptr_t context_stack_pointer(const ucontext_t *context)
 {
     return context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* The upper halves of YMM and of ZMM, ZMM16 to ZMM31, and APX's general registers. */
+static struct {
+    unsigned number, offset, bytes;
+} components[] = {{.number = 2}, {.number = 6}, {.number = 7}, {.number = 19}};
+
+uintptr_t context_each_register(const ucontext_t *context,
+                                void (*visit)(const void *start, size_t bytes))
+{
+    const struct _libc_fpstate *state = context->uc_mcontext.fpregs;
+    const struct _fpx_sw_bytes *saved = (const struct _fpx_sw_bytes *)(state + 1) - 1;
+    visit(context->uc_mcontext.gregs, sizeof context->uc_mcontext.gregs);
+    visit(state->_xmm, sizeof state->_xmm);
+    for (size_t i = 0; saved->magic1 == FP_XSTATE_MAGIC1 && i < COUNT_OF(components); i++) {
+        unsigned unused[2];
+        if (!(saved->xstate_bv >> components[i].number & 1))
+            continue;
+        if (components[i].bytes == 0)
+            __cpuid_count(0xd, components[i].number, components[i].bytes, components[i].offset,
+                          unused[0], unused[1]);
+        visit((const char *)state + components[i].offset, components[i].bytes);
+    }
+    return context_stack_pointer(context) - RED_ZONE_BYTES;
 }
 
 #elif defined(__aarch64__)
@@ -84,6 +111,14 @@ uintptr_t registers_thread_pointer(const void *buffer)
 uintptr_t context_stack_pointer(const ucontext_t *context)
 {
     return context->uc_mcontext.sp;
+}
+
+/* Vector registers may lie anywhere above the context, so all of the frame counts as in use. */
+uintptr_t context_each_register(const ucontext_t *context,
+                                void (*visit)(const void *start, size_t bytes))
+{
+    (void)visit;
+    return (uintptr_t)context;
 }
 
 #endif

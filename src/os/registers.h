@@ -19,6 +19,13 @@ uintptr_t registers_thread_pointer(const void *buffer);
 
 uintptr_t context_stack_pointer(const ucontext_t *context);
 
+/*
+ * A signal's frame has gaps, which keep what dead frames left there. This visits its registers, and
+ * returns the lowest address of the thread's stack that is in use besides.
+ */
+uintptr_t context_each_register(const ucontext_t *context,
+                                void (*visit)(const void *start, size_t bytes));
+
 /* Reads a byte. Returns false if that faults, given a handler that calls context_fail_probe(). */
 bool os_probe(const void *address);
 

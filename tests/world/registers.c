@@ -1,4 +1,5 @@
 /* A pointer that is only in one register of a stopped thread. */
+#include <scalemm/gc.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -41,6 +42,14 @@ HOLDER(ymm, "vmovq %%rax, %%xmm7\n vperm2f128 $8, %%ymm7, %%ymm7, %%ymm7\n xor %
 HOLDER(zmm, "vmovq %%rax, %%xmm31\n valignq $1, %%zmm31, %%zmm31, %%zmm31\n xor %%eax, %%eax",
        "vpxorq %%zmm31, %%zmm31, %%zmm31", "xmm7")
 
+/* A leak search reads registers apart from the stack, most of which it leaves out. */
+static size_t leaked_blocks(void)
+{
+    struct smm_gc_leaks leaks;
+    REQUIRE(smm_gc_leaks_find(&leaks, sizeof leaks));
+    return leaks.blocks;
+}
+
 static void require_root_in(void *(*holder)(void *))
 {
     bait = bait_make();
@@ -48,6 +57,7 @@ static void require_root_in(void *(*holder)(void *))
     while (!is_holding)
         sched_yield();
     require_kept(bait);
+    REQUIRE(leaked_blocks() == 0);
     is_holding = false;
     thread_join(thread);
     require_reclaimed(bait);
