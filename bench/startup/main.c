@@ -18,10 +18,11 @@
 #include "bench/support/scratch.h"
 
 static char small_program[] = "./small-program";
+static char bare_program[] = "/bin/true";
 static char empty_preload[] = "LD_PRELOAD=./empty.so";
 static char no_preload[] = "LD_PRELOAD=";
 
-typedef uint64_t measurement(char *preload);
+typedef uint64_t measurement(char *program, char *preload);
 
 struct medians {
     double ours;
@@ -46,30 +47,30 @@ static char *own_preload(void)
     return setting;
 }
 
-static void run_small_program(char *preload, char *argument,
-                              const posix_spawn_file_actions_t *actions)
+static void run_program(char *program, char *preload, char *argument,
+                        const posix_spawn_file_actions_t *actions)
 {
-    char *arguments[] = {small_program, argument, NULL};
+    char *arguments[] = {program, argument, NULL};
     char *environment[] = {preload, NULL};
     pid_t child;
     int status;
-    errno = posix_spawn(&child, small_program, actions, NULL, arguments, environment);
+    errno = posix_spawn(&child, program, actions, NULL, arguments, environment);
     if (errno != 0 || waitpid(child, &status, 0) != child)
-        fail(small_program);
+        fail(program);
     if (status != 0) {
         errno = ECANCELED;
-        fail(small_program);
+        fail(program);
     }
 }
 
-static uint64_t lifetime_ns(char *preload)
+static uint64_t lifetime_ns(char *program, char *preload)
 {
     uint64_t start = wall_ns();
-    run_small_program(preload, NULL, NULL);
+    run_program(program, preload, NULL, NULL);
     return wall_ns() - start;
 }
 
-static uint64_t reported_resident_bytes(char *preload)
+static uint64_t reported_resident_bytes(char *program, char *preload)
 {
     static char argument[] = "rss";
     int ends[2];
@@ -77,7 +78,7 @@ static uint64_t reported_resident_bytes(char *preload)
     if (pipe(ends) != 0 || posix_spawn_file_actions_init(&actions) != 0 ||
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) != 0)
         fail("pipe");
-    run_small_program(preload, argument, &actions);
+    run_program(program, preload, argument, &actions);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     double resident;
@@ -87,18 +88,18 @@ static uint64_t reported_resident_bytes(char *preload)
     return (uint64_t)resident;
 }
 
-static struct medians alternate(measurement *measure, char *preload, char *baseline_preload,
-                                size_t count)
+static struct medians alternate(measurement *measure, char *program, char *preload,
+                                char *baseline_preload, size_t count)
 {
     uint64_t *ours = scratch_array(count, sizeof *ours);
     uint64_t *baseline = scratch_array(count, sizeof *baseline);
     for (size_t i = 0; i < count; i++) {
         /* Each side goes first half the time, since spawns tend to alternate between CPUs. */
         if (i % 2 == 0)
-            ours[i] = measure(preload);
-        baseline[i] = measure(baseline_preload);
+            ours[i] = measure(program, preload);
+        baseline[i] = measure(program, baseline_preload);
         if (i % 2 == 1)
-            ours[i] = measure(preload);
+            ours[i] = measure(program, preload);
     }
     return (struct medians){(double)quantile(ours, count, 0.5),
                             (double)quantile(baseline, count, 0.5)};
@@ -108,11 +109,15 @@ static void run_startup(const struct row *row)
 {
     char *preload = own_preload();
     enter_own_folder();
-    struct medians time = alternate(lifetime_ns, preload, empty_preload, row->operations);
-    struct medians resident =
-        alternate(reported_resident_bytes, preload, no_preload, row->operations / 10 + 1);
+    struct medians time =
+        alternate(lifetime_ns, small_program, preload, empty_preload, row->operations);
+    struct medians bare =
+        alternate(lifetime_ns, bare_program, preload, empty_preload, row->operations);
+    struct medians resident = alternate(reported_resident_bytes, small_program, preload, no_preload,
+                                        row->operations / 10 + 1);
     report_figure("time", time.ours / (double)THOUSAND, "us");
     report_figure("time-against-empty", time.ours / time.baseline, "times");
+    report_figure("true-against-empty", bare.ours / bare.baseline, "times");
     report_mib("rss-over-glibc", resident.ours - resident.baseline);
     free(preload);
 }

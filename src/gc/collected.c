@@ -5,6 +5,7 @@
 #include "gc/attachments.h"
 #include "gc/collector.h"
 #include "gc/pacing.h"
+#include "gc/stage.h"
 #include "heap/mappings.h"
 #include "heap/plain.h"
 
@@ -23,6 +24,9 @@ void *collected_allocate_slowly(size_t size, enum block_kind kind)
 {
     start_once();
     pacing_count(clamp_size(size, KIND_BIN_BYTES, SPAN_MAX));
+    /* The loader's lazy binding leaves every register further down than a collection wipes. */
+    if (unlikely(pacing_is_due()))
+        stage_wipe_a_page_of_stack();
     fresh_pace();
     attachments_run_finalizers();
     void *block = fresh_block(size, MIN_ALIGNMENT, kind);

@@ -27,9 +27,9 @@ def pauses(build: Path) -> list[Workload]:
                                      ("predicted", "predicted"))}
 
     def row(name: str) -> Workload:
-        return _ours_alone(f"pause/{name}", "seven full collections, against the prediction",
-                           lambda setting: Job(row_command(program, name, setting),
-                                               own_figures=read))
+        return Workload(f"pause/{name}", "seven full collections, against the prediction",
+                        lambda setting: Job(row_command(program, name, setting), own_figures=read),
+                        once=True, only_under="scalemm")
 
     program = built(build, "collector/on-scalemm")
     return [row(name) for name in listed_rows(program) if "/" in name]
