@@ -82,7 +82,7 @@ void pacing_expect_garbage(void)
 static size_t budget_for_garbage(size_t live_bytes, size_t work)
 {
     size_t room = excess(pacing.recent_peak, live_bytes + MIB);
-    return max_size(SMALL_BUDGET, clamp_size(room, work - work / 3, 3 * work));
+    return max_size(SMALL_BUDGET, clamp_size(room, work / 5 * 3, 3 * work));
 }
 
 static size_t budget_after(struct tally tally, size_t work)

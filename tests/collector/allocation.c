@@ -306,19 +306,19 @@ CASE(finalizers_get_their_turn_before_memory_runs_out)
 }
 
 /* As the loader does with every register, when it binds a function lazily. */
-static __attribute__((noinline)) void leave_pointers_in_dead_stack(void)
+static __attribute__((noinline)) void spill_and_drop_held(void)
 {
-    void *volatile frame[3 * KIB / sizeof(void *)] = {0};
-    for (size_t i = 0; i < MANY; i++) {
-        void **block = smm_gc_alloc(MINI_SIZE);
-        *block = frame[0];
-        frame[0] = watch(i, block);
-    }
+    void *volatile frame[3 * KIB / sizeof(void *)] = {held};
+    held = frame[1];
 }
 
 CASE(a_word_that_was_spilled_deep_keeps_nothing_for_good)
 {
-    leave_pointers_in_dead_stack();
+    collect(); /* binds the functions that it calls */
+    held = smm_gc_alloc(MANY * sizeof(void *));
+    watch_new_blocks_in(held);
+    collect();
+    spill_and_drop_held();
     for (size_t before = gc_stats().collections; gc_stats().collections < before + 2;)
         make_garbage(MIB);
     REQUIRE_FEW(survivors());
