@@ -6,7 +6,7 @@ ACLOCAL_AMFLAGS = -I m4
 ## The allocator under its smm_* names, and what puts it in the place of libc's.
 core_sources =
 libc_sources =
-## What calls dlopen, and so stays out of the archive.
+## What calls dlopen or dlsym, and so stays out of the archive.
 shared_sources =
 
 check_LTLIBRARIES =

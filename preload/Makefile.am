@@ -7,10 +7,13 @@ core_sources += \
 libc_sources += \
 	preload/deepbind.c preload/deepbind.h \
 	preload/deepbind_start.c \
+	preload/jemalloc_allocx.c preload/jemalloc_control.c preload/jemalloc_names.h \
 	preload/libc_names.h \
+	preload/loaded_object.c preload/loaded_object.h \
 	preload/malloc_extras.c \
 	preload/malloc_family.c \
 	preload/signal_stack.c
+shared_sources += preload/foreign_operators.c
 if HAVE_LIBUNWIND
 shared_sources += preload/unwinder_start.c
 endif

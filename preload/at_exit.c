@@ -69,5 +69,5 @@ __attribute__((destructor(101))) static void at_exit(void)
     }
     if (options.stats)
         stats_table_write(fd);
-    report_write(fd, has_verdict ? &verdict : NULL);
+    report_write_last(fd, has_verdict ? &verdict : NULL);
 }

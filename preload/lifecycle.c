@@ -12,6 +12,7 @@
 #include "heap/threads.h"
 #include "preload/at_exit.h"
 #include "report/recorder.h"
+#include "report/report.h"
 #include "report/roll_call.h"
 #include "report/server.h"
 
@@ -80,10 +81,11 @@ static void after_fork_in_child(void)
     if (!__libc_single_threaded)
         _IO_list_resetlock();
     roll_call_answer(program_invocation_name);
-    if (options.sample_bytes > 0) {
+    if (options.report_path.length > 0)
+        report_after_fork_in_child();
+    if (options.sample_bytes > 0)
         recorder_after_fork_in_child();
-        server_start();
-    }
+    server_start();
 }
 
 /* Prepare handlers run last to first, so ours must be registered before any other. */
@@ -99,6 +101,5 @@ __attribute__((constructor(101))) static void at_start(int count, char **argumen
 /* After the constructors that need the process to have one thread. */
 __attribute__((constructor(103))) static void start_server(void)
 {
-    if (options.sample_bytes > 0)
-        server_start();
+    server_start();
 }

@@ -14,6 +14,7 @@ core_sources += \
 	src/gc/inspection.c src/gc/inspection.h \
 	src/gc/kernel_roots.c src/gc/kernel_roots.h \
 	src/gc/leak_search.c src/gc/leak_search.h \
+	src/gc/mincore.c src/gc/mincore.h \
 	src/gc/mode_paths.c src/gc/mode_paths.h \
 	src/gc/modes.c src/gc/modes.h \
 	src/gc/pacing.c src/gc/pacing.h \

@@ -1,6 +1,7 @@
 #include "gc/crew.h"
 
 #include "heap/options.h"
+#include "os/cgroup.h"
 #include "os/cpu_count.h"
 #include "os/tasks.h"
 
@@ -24,7 +25,7 @@ static size_t allowed_cpus(void)
 {
     static size_t by_quota;
     if (by_quota == 0)
-        by_quota = os_cpus_by_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+        by_quota = cgroup_cpus(OWN_CGROUPS);
     return min_size(min_size(os_cpus_by_affinity(), by_quota), MOST_MARKERS);
 }
 

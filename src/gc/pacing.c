@@ -1,5 +1,6 @@
 #include "gc/pacing.h"
 
+#include "heap/limits.h"
 #include "heap/options.h"
 #include "heap/pages.h"
 
@@ -30,9 +31,17 @@ static void set(_Atomic size_t *value, size_t to)
     atomic_store_explicit(value, to, memory_order_relaxed);
 }
 
+/* Half of the room under the soft limit; the floor bounds the marking for each byte allocated. */
+static size_t within_limits(size_t budget, size_t live_bytes)
+{
+    size_t most = max_size(limits_room_above(live_bytes) / 2, max_size(live_bytes / 8, MIB));
+    return min_size(budget, most);
+}
+
 void pacing_start(void)
 {
-    set(&pacing.budget, options.mode == MODE_COLLECT ? LEAK_BUDGET : SMALL_BUDGET);
+    set(&pacing.budget,
+        within_limits(options.mode == MODE_COLLECT ? LEAK_BUDGET : SMALL_BUDGET, 0));
     set(&pacing.limit, get(&pacing.budget));
 }
 
@@ -100,7 +109,8 @@ size_t pacing_plan(struct tally tally, size_t root_bytes)
     pacing.live_bytes = tally.live_bytes;
     pacing.recent_peak =
         max_size(pacing.recent_peak - pacing.recent_peak / PEAK_MEMORY, pages_footprint());
-    set(&pacing.budget, budget_after(tally, tally.live_bytes + root_bytes));
+    set(&pacing.budget,
+        within_limits(budget_after(tally, tally.live_bytes + root_bytes), tally.live_bytes));
     return get(&pacing.budget);
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 
+#include "gc/mincore.h"
 #include "os/cpu.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -93,7 +94,7 @@ static uintptr_t ask_mincore(struct query *query, uintptr_t start, uintptr_t end
     unsigned char states[PAGES_AT_ONCE] = {0};
     size_t page = os_page_size();
     size_t count = min_size((end - start) / page, PAGES_AT_ONCE);
-    if (OS_CALL(mincore, start, count * page, states) != 0)
+    if (mincore_ask(start, count * page, states) != 0)
         return start;
     for (size_t i = 0; i < count; i++, start += page)
         if (states[i] & 1)

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "heap/limits.h"
 #include "heap/options.h"
 #include "heap/pages.h"
 #include "os/files.h"
@@ -10,7 +11,7 @@
 #define SMALLEST_BUDGET (4 * MIB)
 
 /* The quarantine is a fifth of the rest, or under an earlier peak at most twice the rest. */
-enum { SHARE = 5, MOST_MULTIPLE = 2 };
+enum { SHARE = 5, SHARE_NEAR_LIMIT = 16, MOST_MULTIPLE = 2 };
 
 /* Amounts are of resident memory, since a heap's untouched parts cost neither room nor time. */
 static struct {
@@ -37,7 +38,7 @@ bool quarantine_pacing_is_due(void)
     size_t all = excess(pages_footprint() + get(&pacing.live_bytes), get(&pacing.live_footprint));
     size_t rest = min_size(excess(all, freed), SHARE * get(&pacing.live_bytes));
     size_t peak = get(&pacing.peak_bytes);
-    return options.collect_every ||
+    return options.collect_every || (limits_are_near() && freed >= rest / SHARE_NEAR_LIMIT) ||
            (freed >= rest / SHARE && (all >= peak + peak / SHARE || freed >= MOST_MULTIPLE * rest));
 }
 

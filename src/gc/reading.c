@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
+#include "gc/mincore.h"
 #include "gc/pagemap.h"
 #include "heap/options.h"
 #include "os/cpu.h"
@@ -40,7 +41,7 @@ static bool read_through_kernel(uintptr_t start, size_t bytes, char *spare)
 static bool may_be_resident(uintptr_t address)
 {
     unsigned char is_resident = 0;
-    long result = OS_CALL(mincore, align_down(address, os_page_size()), 1, &is_resident);
+    long result = mincore_ask(align_down(address, os_page_size()), 1, &is_resident);
     return result == 0 ? is_resident & 1 : result != -ENOMEM;
 }
 
@@ -62,6 +63,7 @@ const struct reader *reading_begin(void)
         reading.programs[i] = os_signal_action(fault_signals[i], &ours);
     os_set_signal_mask(blockable_signals() & ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
     pagemap_open();
+    mincore_forget_permission();
     reading.has_begun = true;
     reading.is_in_doubt = false;
     reading.reader = (struct reader){options.scan_unaligned, view, pagemap_each_written};

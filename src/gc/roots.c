@@ -6,12 +6,16 @@
 #include "gc/areas.h"
 #include "gc/cycle.h"
 #include "gc/dead_stack.h"
+#include "gc/mincore.h"
 #include "gc/pagemap.h"
 #include "gc/user_roots.h"
 #include "heap/inventory.h"
 #include "os/cpu.h"
 
 enum { MOST_LISTINGS = 64 };
+
+/* Reading shared memory makes its untouched pages resident. */
+#define MOST_SHARED_READ_BLINDLY (64 * MIB)
 
 static struct {
     struct scratch memory;
@@ -20,7 +24,7 @@ static struct {
 } words;
 
 static struct extent_list roots, excluded;
-static bool has_shared_memory;
+static size_t shared_bytes;               /* of the last listing */
 static const struct reader *stack_reader; /* NULL if dead stack is scanned too */
 
 void roots_clear(void)
@@ -69,7 +73,7 @@ static void add_area(const struct area *area)
 {
     if (!area->is_ordinary)
         pin_blocks_in(area->extent);
-    has_shared_memory |= area->kind == AREA_SHARED_MEMORY;
+    shared_bytes += area->kind == AREA_SHARED_MEMORY ? extent_bytes(area->extent) : 0;
     if (area->kind == AREA_SHARED_MEMORY)
         extent_each_outside(area->extent, &excluded,
                             area->has_swapped_pages ? extent_list_add : add_in_core, &roots);
@@ -81,8 +85,8 @@ static void add_area(const struct area *area)
 static bool needs_details(void)
 {
     struct sysinfo system = {0};
-    return !pagemap_is_quick() || (has_shared_memory && (OS_CALL(sysinfo, &system) != 0 ||
-                                                         system.freeswap < system.totalswap));
+    return !pagemap_is_quick() || (shared_bytes > 0 && (OS_CALL(sysinfo, &system) != 0 ||
+                                                        system.freeswap < system.totalswap));
 }
 
 static void list_excluded(void)
@@ -101,6 +105,7 @@ static bool list_roots(bool with_details)
 {
     list_excluded();
     extent_list_clear(&roots);
+    shared_bytes = 0;
     bool is_whole = areas_each(with_details, add_area);
     inventory_each_transit(extent_list_add, &roots);
     user_roots_each(ROOTS_ADDED, extent_list_add, &roots);
@@ -119,6 +124,8 @@ const char *roots_find(const struct reader *without_dead_stacks)
         words.bytes = word_bytes;
         if (!list_roots(with_details))
             return "the mappings in /proc cannot be read";
+        if (shared_bytes > MOST_SHARED_READ_BLINDLY && !mincore_is_allowed())
+            return "searching this much shared memory needs mincore, which seccomp forbids";
         if (roots.is_short || excluded.is_short || words.is_short)
             break;
         if (changes == scratch_changes() && (with_details || !needs_details()))

@@ -22,6 +22,7 @@ core_sources += \
 	src/heap/item_table.c src/heap/item_table.h \
 	src/heap/kinds.c src/heap/kinds.h \
 	src/heap/large.c src/heap/large.h \
+	src/heap/limits.c src/heap/limits.h \
 	src/heap/manager.c src/heap/manager.h \
 	src/heap/mappings.c src/heap/mappings.h \
 	src/heap/meta.c src/heap/meta.h \

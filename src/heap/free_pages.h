@@ -30,6 +30,11 @@ static inline size_t used_pages(void)
                   atomic_load_explicit(&page_counts.holes, memory_order_relaxed));
 }
 
+static inline size_t footprint_pages(void)
+{
+    return used_pages() + page_counts.outside;
+}
+
 void free_pages_add(struct run run, bool are_dirty);
 
 /* For a wholly clean range that will be resident at its first touch. */

@@ -1,6 +1,7 @@
 #include "heap/huge_pages.h"
 
 #include "heap/free_pages.h"
+#include "heap/limits.h"
 #include "heap/options.h"
 #include "os/memory.h"
 #include "os/process.h"
@@ -21,10 +22,16 @@ bool huge_pages_are_allowed(bool is_dense)
     return (is_dense || options.huge_pages == HUGE_PAGES_ALWAYS) && os_page_size() == PAGE_BYTES;
 }
 
+bool huge_pages_have_room(size_t bytes)
+{
+    return excess(limits_room_above(pages_footprint()), bytes) >= 4 * RANGE_BYTES;
+}
+
 bool huge_pages_are_wanted(bool is_dense, size_t pages)
 {
     bool is_big = used_pages() + pages >= SMALLEST_HUGE_HEAP / PAGE_BYTES;
-    return !was_refused && huge_pages_are_allowed(is_dense && is_big);
+    return !was_refused && huge_pages_have_room(pages * PAGE_BYTES) &&
+           huge_pages_are_allowed(is_dense && is_big);
 }
 
 static void withdraw(struct run *stretch)

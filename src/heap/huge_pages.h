@@ -13,7 +13,10 @@
 /* Whether new memory may be huge, given that it will be dense or not. */
 bool huge_pages_are_allowed(bool is_dense);
 
-/* Under pages_lock: the same for growing the page heap, which has to be big enough too. */
+/* Whether growing by this much leaves room under the limits for the rest of a huge page. */
+bool huge_pages_have_room(size_t bytes);
+
+/* Under pages_lock: both of these for growing the page heap, which has to be big enough too. */
 bool huge_pages_are_wanted(bool is_dense, size_t pages);
 
 /* Under pages_lock, for whole clean ranges. Touching one byte then makes a range resident. */

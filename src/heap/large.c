@@ -38,29 +38,39 @@ static struct page_grant make_span(struct manager *manager, struct page_request 
     return grant;
 }
 
+/* Under the manager's lock. */
 static void note_mapped(struct manager *manager, ptrdiff_t bytes)
 {
-    lock_acquire(&manager->lock);
     if (bytes > 0)
         stash_empty(&manager->stash);
     pages_note_outside(bytes);
+}
+
+static struct mapping try_mapping(struct large old, size_t size, size_t alignment,
+                                  enum block_kind kind, bool is_huge)
+{
+    return old.start ? mapping_resize(old.start, size, is_huge)
+                     : mapping_create(size, alignment, kind, is_huge);
+}
+
+/* Makes a mapping, or resizes `old` if that has a start. */
+static char *map(struct manager *manager, struct large old, size_t size, size_t alignment,
+                 bool is_dense, enum block_kind kind)
+{
+    size_t growth = excess(size, old.bytes);
+    bool is_huge = growth > 0 && size >= SMALLEST_HUGE_MAPPING &&
+                   huge_pages_are_allowed(is_dense) && huge_pages_have_room(growth);
+    struct mapping mapping = {0};
+    lock_acquire(&manager->lock);
+    if (pages_claim(pages_for(growth))) {
+        mapping = try_mapping(old, size, alignment, kind, is_huge);
+        if (!mapping.start && is_huge)
+            mapping = try_mapping(old, size, alignment, kind, false);
+        if (mapping.start)
+            note_mapped(manager, (ptrdiff_t)(mapping.bytes - old.bytes));
+        pages_end_claim(pages_for(growth));
+    }
     lock_release(&manager->lock);
-}
-
-static bool mapping_should_be_huge(size_t size, bool is_dense)
-{
-    return size >= SMALLEST_HUGE_MAPPING && huge_pages_are_allowed(is_dense);
-}
-
-static char *make_mapping(struct manager *manager, size_t size, size_t alignment, bool is_dense,
-                          enum block_kind kind)
-{
-    bool is_huge = mapping_should_be_huge(size, is_dense);
-    struct mapping mapping = mapping_create(size, alignment, kind, is_huge);
-    if (!mapping.start && is_huge)
-        mapping = mapping_create(size, alignment, kind, false);
-    if (mapping.start)
-        note_mapped(manager, (ptrdiff_t)mapping.bytes);
     return mapping.start;
 }
 
@@ -70,7 +80,7 @@ void *large_allocate(struct manager *manager, size_t size, size_t alignment, boo
     bool is_dense = density_is_expected(size);
     if (size > SPAN_MAX || alignment > RANGE_BYTES) {
         density_spend(is_dense ? size : 0);
-        return make_mapping(manager, size, alignment, is_dense, kind);
+        return map(manager, (struct large){0}, size, alignment, is_dense, kind);
     }
     struct page_request request = {
         .pages = span_pages_for(size),
@@ -93,7 +103,9 @@ void large_free(struct manager *manager, struct large large)
         size_t bytes = mapping_destroy(large.start);
         if (bytes == 0)
             misuse_stop(CALL_FREE, large.start, MISUSE_FREED);
+        lock_acquire(&manager->lock);
         note_mapped(manager, -(ptrdiff_t)bytes);
+        lock_release(&manager->lock);
         return;
     }
     lock_acquire(&manager->lock);
@@ -139,7 +151,7 @@ static char *new_place_for_growth(struct manager *manager, size_t size)
     };
     char *start = size <= SPAN_MAX ? make_span(manager, request, KIND_MALLOC).start : NULL;
     if (!start && request.only_if_dirty)
-        start = make_mapping(manager, size, PAGE_BYTES, true, KIND_MALLOC);
+        start = map(manager, (struct large){0}, size, PAGE_BYTES, true, KIND_MALLOC);
     return start;
 }
 
@@ -175,17 +187,12 @@ static void *resize_mapping(struct manager *manager, struct large old, size_t si
         char *start = allocate_for_move(manager, size);
         return start ? move(manager, old, start, size) : old.start;
     }
-    bool is_growing = size > old.bytes;
-    bool is_huge = is_growing && mapping_should_be_huge(size, true);
-    struct mapping mapping = mapping_resize(old.start, size, is_huge);
-    if (!mapping.start && is_huge)
-        mapping = mapping_resize(old.start, size, false);
-    if (mapping.start) {
-        note_mapped(manager, (ptrdiff_t)(mapping.bytes - old.bytes));
-        return mapping.start;
-    }
+    char *start = map(manager, old, size, PAGE_BYTES, true, KIND_MALLOC);
+    if (start)
+        return start;
     /* mremap also fails on a mapping that the program has split, with madvise or mlock. */
-    return is_growing ? move(manager, old, allocate_for_move(manager, size), size) : old.start;
+    return size > old.bytes ? move(manager, old, allocate_for_move(manager, size), size)
+                            : old.start;
 }
 
 void *large_resize(struct manager *manager, struct large old, size_t size)

@@ -1,6 +1,7 @@
 #include "heap/manager.h"
 
 #include "heap/holes.h"
+#include "heap/limits.h"
 #include "os/memory.h"
 
 /* A sleeping thread keeps this many free bytes of a class, for when it wakes. */
@@ -134,6 +135,16 @@ static bool add_block(struct manager *manager, size_t class_id)
     return true;
 }
 
+static bool fill_holes(struct manager *manager, struct span *block)
+{
+    size_t pages = count_bits(block_holes(block));
+    if (!pages_claim(pages))
+        return false;
+    count_holes(manager, block->class_id, -holes_fill(block));
+    pages_end_claim(pages);
+    return true;
+}
+
 size_t manager_take(struct manager *manager, size_t class_id, void **items, size_t most)
 {
     struct shelf *shelf = &manager->shelves[class_id];
@@ -142,8 +153,8 @@ size_t manager_take(struct manager *manager, size_t class_id, void **items, size
     size_t taken = 0;
     do {
         struct span *block = shelf->partial;
-        if (unlikely(block_holes(block)))
-            count_holes(manager, class_id, -holes_fill(block));
+        if (unlikely(block_holes(block)) && !fill_holes(manager, block))
+            break;
         size_t available = block_free_count(block);
         size_t count = min_size(available, most - taken);
         block_take(block, items + taken, count);
@@ -180,11 +191,17 @@ size_t manager_make_holes(struct manager *manager, bool in_huge_pages_too)
 }
 
 /* A sweep visits every partial block, so the slack has to grow in proportion between two. */
-static void sweep_if_slack_grew(struct manager *manager)
+static void sweep_if_slack_grew(struct manager *manager, size_t tolerated)
 {
     size_t before = manager->slack_when_swept;
-    if (manager_slack(manager) > SLACK_TOLERATED + before + before / 8)
+    if (manager_slack(manager) > tolerated + before + before / 8)
         manager_make_holes(manager, true);
+}
+
+void manager_heed_limits(struct manager *manager)
+{
+    if (limits_are_near())
+        sweep_if_slack_grew(manager, limits.soft / 64);
 }
 
 static size_t free_bytes_of(const struct manager *manager, size_t class_id)
@@ -199,14 +216,15 @@ static void limit_slack(struct manager *manager, size_t class_id, size_t sparse)
     size_t used_bytes = manager->shelves[class_id].used * class_size(class_id);
     manager->slack_when_swept = min_size(manager->slack_when_swept, manager_slack(manager));
     if (free_bytes_of(manager, class_id) > SLACK_TOLERATED + sparse * used_bytes)
-        sweep_if_slack_grew(manager);
+        sweep_if_slack_grew(manager, SLACK_TOLERATED);
+    manager_heed_limits(manager);
 }
 
 void manager_decay(struct manager *manager)
 {
     bool is_sparse = manager_slack(manager) > SPARSE * manager->used_bytes;
     if (is_sparse && manager->was_sparse)
-        sweep_if_slack_grew(manager);
+        sweep_if_slack_grew(manager, SLACK_TOLERATED);
     manager->was_sparse = is_sparse;
     stash_empty(&manager->stash);
 }

@@ -100,6 +100,9 @@ static inline size_t manager_slack(const struct manager *manager)
 /* Once in each period of decay: gives up its runs, and makes holes if it has stayed sparse. */
 void manager_decay(struct manager *manager);
 
+/* Near the soft limit, makes holes as soon as there is a little to gain. */
+void manager_heed_limits(struct manager *manager);
+
 /* Purges the free pages within blocks, and returns how many bytes that was. */
 size_t manager_make_holes(struct manager *manager, bool in_huge_pages_too);
 

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "os/clock.h"
 #include "os/text.h"
 
 #define PREFIX "SCALEMM_"
 #define LEAKS_SAMPLE_BYTES (512 * KIB)
-
-enum { FRACTION_DIGITS = 6, MILLION = 1000000 };
+#define SMALLEST_LIMIT MIB
 
 struct options options;
 
@@ -15,13 +15,16 @@ enum option_id {
     COLLECT_EVERY,
     DEEPBIND,
     GRAPH,
+    HARD_LIMIT,
     HUGE_PAGES,
     MARKERS,
     MODE,
     REPORT,
+    REPORT_INTERVAL,
     ROLL_CALL,
     SAMPLE_BYTES,
     SCAN_UNALIGNED,
+    SOFT_LIMIT,
     STATS,
     OPTION_COUNT
 };
@@ -33,6 +36,10 @@ enum option_id {
  */
 #define OFF "off|0|false|no"
 #define ON "on|1|true|yes"
+#define LIMIT_FORMS                                                                                \
+    {                                                                                              \
+        "a size from 1M on, such as 2GiB", "or a share, such as 80%"                               \
+    }
 
 static const struct {
     char name[16];
@@ -41,62 +48,18 @@ static const struct {
     [COLLECT_EVERY] = {"COLLECT_EVERY", {"a size, such as 256k or 2GiB"}},
     [DEEPBIND] = {"DEEPBIND", {OFF, ON}},
     [GRAPH] = {"GRAPH", {OFF, ON}},
+    [HARD_LIMIT] = {"HARD_LIMIT", LIMIT_FORMS},
     [HUGE_PAGES] = {"HUGE_PAGES", {"auto", "never|" OFF, "always|" ON}},
     [MARKERS] = {"MARKERS", {"auto", "a number from 1 to 256"}},
     [MODE] = {"MODE", {"plain", "collect", "audit", "leaks", "quarantine"}},
     [REPORT] = {"REPORT", {""}},
+    [REPORT_INTERVAL] = {"REPORT_INTERVAL", {"a duration, such as 500ms", "30s", "5m or 1h"}},
     [ROLL_CALL] = {"ROLL_CALL", {""}},
     [SAMPLE_BYTES] = {"SAMPLE_BYTES", {"a size, such as 1 or 512k"}},
     [SCAN_UNALIGNED] = {"SCAN_UNALIGNED", {OFF, ON}},
+    [SOFT_LIMIT] = {"SOFT_LIMIT", LIMIT_FORMS},
     [STATS] = {"STATS", {OFF, ON}},
 };
-
-/* ctype.h needs the locale, which may not be set up yet. */
-static bool is_space(char character)
-{
-    return character == ' ' || (character >= '\t' && character <= '\r');
-}
-
-static int to_lower(char character)
-{
-    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
-}
-
-static bool same_letters(const char *a, const char *b, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        if (to_lower(a[i]) != to_lower(b[i]))
-            return false;
-    return true;
-}
-
-static struct phrase without_spaces(struct phrase phrase)
-{
-    while (phrase.length > 0 && is_space(phrase.start[phrase.length - 1]))
-        phrase.length--;
-    while (phrase.length > 0 && is_space(phrase.start[0]))
-        phrase = (struct phrase){phrase.start + 1, phrase.length - 1};
-    return phrase;
-}
-
-/* Docker's environment files, unlike a shell, pass quotes on. */
-static struct phrase without_quotes(struct phrase phrase)
-{
-    bool is_quoted = phrase.length >= 2 && strchr("\"'", phrase.start[0]) &&
-                     phrase.start[phrase.length - 1] == phrase.start[0];
-    return is_quoted ? (struct phrase){phrase.start + 1, phrase.length - 2} : phrase;
-}
-
-static bool is_one_of(struct phrase phrase, const char *synonyms)
-{
-    while (*synonyms) {
-        size_t length = strcspn(synonyms, "|");
-        if (length == phrase.length && same_letters(phrase.start, synonyms, length))
-            return true;
-        synonyms += length + (synonyms[length] == '|');
-    }
-    return false;
-}
 
 static void complain_of_name(struct phrase name)
 {
@@ -126,76 +89,77 @@ static void complain_of_value(enum option_id id, struct phrase value)
     text_end_message(&text);
 }
 
+static void complain_of_lone_interval(void)
+{
+    struct text text;
+    text_begin_message(&text);
+    text_put(&text, "ignoring " PREFIX "REPORT_INTERVAL, since " PREFIX "REPORT names no file");
+    text_end_message(&text);
+}
+
 /* The position of `value` among the option's values; the default's if it is none of them. */
 static unsigned choose(enum option_id id, struct phrase value)
 {
-    for (unsigned i = 0; i < COUNT_OF(known[id].values); i++)
-        if (is_one_of(value, known[id].values[i]))
+    for (unsigned i = 0; i < COUNT_OF(known[id].values) && *known[id].values[i]; i++)
+        if (phrase_is_one_of(value, known[id].values[i]))
             return i;
     if (value.length > 0)
         complain_of_value(id, value);
     return 0;
 }
 
-/* Reads the digits at the start, and leaves what follows them. SIZE_MAX if they are too many. */
-static size_t take_number(struct phrase *phrase)
+/* Returns 0 for the default, which `none` also asks for. */
+static uint64_t accept(enum option_id id, struct phrase value, uint64_t amount, const char *none)
 {
-    size_t number = 0;
-    for (; phrase->length > 0 && *phrase->start >= '0' && *phrase->start <= '9'; phrase->length--)
-        if (__builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, *phrase->start++ - '0', &number))
-            return SIZE_MAX;
-    return number;
-}
-
-/* Reads a point and up to six digits, if the phrase starts with them, as millionths. */
-static size_t take_fraction(struct phrase *phrase)
-{
-    if (phrase->length == 0 || *phrase->start != '.')
-        return 0;
-    struct phrase digits = {phrase->start + 1, min_size(phrase->length - 1, FRACTION_DIGITS)};
-    size_t fraction = take_number(&digits);
-    size_t count = digits.start - (phrase->start + 1);
-    *phrase = (struct phrase){digits.start, phrase->length - 1 - count};
-    for (; count < FRACTION_DIGITS; count++)
-        fraction *= 10;
-    return fraction;
+    if (amount == 0 && value.length > 0 && !phrase_is_one_of(value, none))
+        complain_of_value(id, value);
+    return amount;
 }
 
 static size_t choose_count(enum option_id id, struct phrase value, size_t most)
 {
-    struct phrase rest = value;
-    size_t count = take_number(&rest);
-    if (rest.length == 0 && count >= 1 && count <= most)
-        return count;
-    if (value.length > 0 && !is_one_of(value, "auto"))
-        complain_of_value(id, value);
-    return 0;
+    size_t count = phrase_amount(value, &(struct unit){"", 1}, 1);
+    return accept(id, value, count <= most ? count : 0, "auto");
 }
 
 static size_t choose_size(enum option_id id, struct phrase value)
 {
-    static const char units[][10] = {"b", "k|kb|kib", "m|mb|mib", "g|gb|gib", "t|tb|tib"};
-    struct phrase rest = value;
-    size_t number = take_number(&rest);
-    size_t fraction = number < SIZE_MAX ? take_fraction(&rest) : 0;
-    for (size_t i = 0; i < COUNT_OF(units) && number < SIZE_MAX >> 10 * i; i++) {
-        size_t size = (number << 10 * i) + (fraction << 10 * i) / MILLION;
-        bool has_unit = is_one_of(without_spaces(rest), units[i]);
-        /* "1.5" lacks its unit, and would otherwise be a byte. */
-        if (size > 0 && (has_unit || (i == 0 && rest.length == 0 && fraction == 0)))
-            return size;
-    }
-    if (value.length > 0 && !is_one_of(value, OFF))
-        complain_of_value(id, value);
-    return 0;
+    static const struct unit units[] = {{"|b", 1},
+                                        {"k|kb|kib|ki", KIB},
+                                        {"m|mb|mib|mi", MIB},
+                                        {"g|gb|gib|gi", KIB * MIB},
+                                        {"t|tb|tib|ti", MIB * MIB}};
+    return accept(id, value, phrase_amount(value, units, COUNT_OF(units)), OFF "|none");
+}
+
+static struct limit_option choose_limit(enum option_id id, struct phrase value)
+{
+    size_t millionths = phrase_amount(value, &(struct unit){"%", ALL_MILLIONTHS / 100}, 1);
+    if (millionths > 0 && millionths <= ALL_MILLIONTHS)
+        return (struct limit_option){.millionths = millionths};
+    size_t bytes = choose_size(id, value);
+    /* "80" lacks its unit or sign, and no program would start. */
+    if (bytes == 0 || bytes >= SMALLEST_LIMIT)
+        return (struct limit_option){.bytes = bytes};
+    complain_of_value(id, value);
+    return (struct limit_option){0};
+}
+
+static uint64_t choose_duration(enum option_id id, struct phrase value)
+{
+    static const struct unit units[] = {{"ms|msec", MILLISECOND},
+                                        {"|s|sec|secs|second|seconds", SECOND},
+                                        {"m|min|mins|minute|minutes", 60 * SECOND},
+                                        {"h|hr|hour|hours", 3600 * SECOND}};
+    uint64_t time = phrase_amount(value, units, COUNT_OF(units));
+    return accept(id, value, time >= MILLISECOND && time <= INT64_MAX / 2 ? time : 0, OFF "|none");
 }
 
 static enum option_id identify(struct phrase name)
 {
     struct phrase suffix = {name.start + strlen(PREFIX), name.length - strlen(PREFIX)};
     enum option_id id = 0;
-    while (id < OPTION_COUNT && !is_one_of(suffix, known[id].name))
+    while (id < OPTION_COUNT && !phrase_is_one_of(suffix, known[id].name))
         id++;
     return id;
 }
@@ -204,8 +168,9 @@ static void apply(struct options *parsed, const char *variable)
 {
     size_t name_length = strcspn(variable, "=");
     const char *rest = variable + name_length + (variable[name_length] == '=');
-    struct phrase name = without_spaces((struct phrase){variable, name_length});
-    struct phrase value = without_quotes(without_spaces((struct phrase){rest, strlen(rest)}));
+    struct phrase name = phrase_without_spaces((struct phrase){variable, name_length});
+    struct phrase value =
+        phrase_without_quotes(phrase_without_spaces((struct phrase){rest, strlen(rest)}));
     enum option_id id = identify(name);
     switch (id) {
     case COLLECT_EVERY:
@@ -232,6 +197,15 @@ static void apply(struct options *parsed, const char *variable)
     case REPORT:
         parsed->report_path = value;
         break;
+    case REPORT_INTERVAL:
+        parsed->report_interval = choose_duration(id, value);
+        break;
+    case SOFT_LIMIT:
+        parsed->soft_limit = choose_limit(id, value);
+        break;
+    case HARD_LIMIT:
+        parsed->hard_limit = choose_limit(id, value);
+        break;
     case ROLL_CALL:
         parsed->roll_call_folder = value;
         break;
@@ -256,9 +230,13 @@ struct options options_parse(char *const *environment)
 {
     struct options parsed = {0};
     for (; *environment; environment++)
-        if (same_letters(*environment, PREFIX, strlen(PREFIX)))
+        if (starts_like(*environment, PREFIX))
             apply(&parsed, *environment);
     if (parsed.mode == MODE_LEAKS && parsed.sample_bytes == 0)
         parsed.sample_bytes = LEAKS_SAMPLE_BYTES;
+    if (parsed.report_interval > 0 && parsed.report_path.length == 0) {
+        complain_of_lone_interval();
+        parsed.report_interval = 0;
+    }
     return parsed;
 }

@@ -2,17 +2,16 @@
 #ifndef HEAP_OPTIONS_H
 #define HEAP_OPTIONS_H
 
-#include "os/compiler.h"
+#include "os/phrase.h"
 
 enum mode_option { MODE_PLAIN, MODE_COLLECT, MODE_AUDIT, MODE_LEAKS, MODE_QUARANTINE };
 enum huge_pages_option { HUGE_PAGES_AUTO, HUGE_PAGES_NEVER, HUGE_PAGES_ALWAYS };
 
-enum { MOST_MARKERS = 256 };
+enum { MOST_MARKERS = 256, ALL_MILLIONTHS = 1000000 };
 
-/* Part of an environment string, so not terminated. */
-struct phrase {
-    const char *start;
-    size_t length;
+/* At most one is set: the second for a share of the memory that the process may have. */
+struct limit_option {
+    size_t bytes, millionths;
 };
 
 /* Zero is each option's default. */
@@ -26,6 +25,8 @@ struct options {
     size_t markers;
     size_t collect_every; /* bytes */
     size_t sample_bytes;
+    struct limit_option soft_limit, hard_limit;
+    uint64_t report_interval; /* nanoseconds */
     struct phrase report_path;
     struct phrase roll_call_folder;
 };

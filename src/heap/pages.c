@@ -3,9 +3,11 @@
 #include "heap/address_space.h"
 #include "heap/free_pages.h"
 #include "heap/huge_pages.h"
+#include "heap/limits.h"
 #include "heap/purge.h"
 
 static _Atomic size_t footprint;
+static size_t claimed_pages;
 
 size_t pages_footprint(void)
 {
@@ -14,9 +16,16 @@ size_t pages_footprint(void)
 
 static void unlock(void)
 {
-    atomic_store_explicit(&footprint, (used_pages() + page_counts.outside) * PAGE_BYTES,
-                          memory_order_relaxed);
+    atomic_store_explicit(&footprint, footprint_pages() * PAGE_BYTES, memory_order_relaxed);
     lock_release(&pages_lock);
+}
+
+/* How many more pages the hard limit allows. */
+static size_t pages_allowed(void)
+{
+    return unlikely(limits.hard)
+               ? excess(limits.hard / PAGE_BYTES, footprint_pages() + claimed_pages)
+               : SIZE_MAX;
 }
 
 static size_t padded_pages(struct page_request request)
@@ -101,8 +110,9 @@ struct page_grant pages_take(struct page_request request)
     struct page_grant grant = {0};
     bool wants_huge = false;
     lock_acquire(&pages_lock);
-    char *start = find(request, PAGES_DIRTY);
-    if (!start && !request.only_if_dirty) {
+    bool is_allowed = request.pages <= pages_allowed();
+    char *start = is_allowed ? find(request, PAGES_DIRTY) : NULL;
+    if (!start && is_allowed && !request.only_if_dirty) {
         wants_huge = huge_pages_are_wanted(request.is_dense, request.pages);
         start = find_or_map(request, wants_huge);
     }
@@ -119,6 +129,7 @@ size_t pages_take_dirty_units(struct run *runs, size_t most)
 {
     size_t count = 0;
     lock_acquire(&pages_lock);
+    most = min_size(most, pages_allowed() / PAGES_PER_UNIT);
     for (char *start; count < most && (start = free_pages_find_units(PAGES_DIRTY, 1));) {
         size_t page = page_number(start);
         size_t below = page - bitset_previous(&range_of(start)->dirty, page, false);
@@ -147,7 +158,7 @@ bool pages_extend(struct run run, size_t more)
     if ((uintptr_t)run.start % ZONE_BYTES + run_bytes(run) + run_bytes(added) > ZONE_BYTES)
         return false;
     lock_acquire(&pages_lock);
-    bool is_free = can_take(added);
+    bool is_free = more <= pages_allowed() && can_take(added);
     /* A buffer that grows has been filled. */
     if (is_free)
         take_free(added, huge_pages_are_wanted(true, more));
@@ -162,6 +173,26 @@ void pages_give(const struct run *runs, size_t count)
     for (size_t i = 0; i < count; i++)
         free_pages_add(runs[i], true);
     purge_beyond_reserve();
+    unlock();
+}
+
+bool pages_claim(size_t pages)
+{
+    if (likely(!limits.hard))
+        return true;
+    lock_acquire(&pages_lock);
+    bool is_allowed = pages <= pages_allowed();
+    claimed_pages += is_allowed ? pages : 0;
+    unlock();
+    return is_allowed;
+}
+
+void pages_end_claim(size_t pages)
+{
+    if (likely(!limits.hard))
+        return;
+    lock_acquire(&pages_lock);
+    claimed_pages -= pages;
     unlock();
 }
 

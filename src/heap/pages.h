@@ -34,6 +34,13 @@ bool pages_extend(struct run run, size_t more);
 
 void pages_give(const struct run *runs, size_t count);
 
+/*
+ * For pages that join the footprint otherwise: holds room under the hard limit until they have.
+ * The manager's lock is kept from one call to the other, so that no fork comes between.
+ */
+bool pages_claim(size_t pages);
+void pages_end_claim(size_t pages);
+
 /* Tells the page heap of memory that was mapped or unmapped outside it. */
 void pages_note_outside(ptrdiff_t bytes);
 

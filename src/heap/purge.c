@@ -3,6 +3,7 @@
 #include "heap/address_space.h"
 #include "heap/free_pages.h"
 #include "heap/huge_pages.h"
+#include "heap/limits.h"
 #include "heap/span.h"
 #include "os/memory.h"
 #include "os/process.h"
@@ -143,6 +144,8 @@ static size_t pages_left(struct leftover *leftover)
 void purge_beyond_reserve(void)
 {
     size_t reserve = max_size(max_size(SMALLEST_RESERVE, used_pages() / 2), state.expected);
+    size_t room = limits_room_above(footprint_pages() * PAGE_BYTES) / PAGE_BYTES;
+    reserve = min_size(reserve, max_size(room / 2, ALWAYS_KEPT));
     size_t surplus = excess(page_counts.dirty, pages_left(&state.beyond_reserve) + reserve);
     if (surplus > 0)
         purge(surplus, is_any, &state.beyond_reserve);
@@ -155,7 +158,7 @@ void purge_expect(size_t pages)
 
 static size_t resident_pages(void)
 {
-    return used_pages() + page_counts.dirty + page_counts.outside;
+    return footprint_pages() + page_counts.dirty;
 }
 
 void purge_for_growth(size_t pages)
@@ -166,6 +169,8 @@ void purge_for_growth(size_t pages)
     /* Each trade lifts the ceiling a little, so a heap that needs the room soon stops trading. */
     if (wanted > 0)
         state.ceiling += purge(wanted, is_worth_trading, &state.untraded) / 4;
+    if (unlikely(limits.soft))
+        purge_beyond_reserve();
     state.ceiling = max_size(state.ceiling, resident_pages());
 }
 

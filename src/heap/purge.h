@@ -10,7 +10,10 @@
 
 #include "heap/geometry.h"
 
-/* After pages were freed: keeps a reserve of 32 MiB or half the pages in use. */
+/*
+ * After pages were freed: keeps a reserve of 32 MiB or half the pages in use, but at most half of
+ * the room under the soft limit.
+ */
 void purge_beyond_reserve(void);
 
 /* Raises the reserve to this, until the next call or purge_all(). */

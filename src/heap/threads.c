@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "heap/free_pages.h"
+#include "heap/limits.h"
 #include "heap/mappings.h"
 #include "heap/meta.h"
 #include "heap/mode.h"
@@ -65,6 +66,7 @@ void heap_start(void)
     lock_acquire(&registry.lock);
     if (!atomic_load_explicit(&registry.has_started, memory_order_relaxed)) {
         options = options_parse(os_trusted_environment());
+        limits_start();
         size_classes_start();
         /* This takes no lock and no memory. Made early, the key is one whose values need none. */
         registry.has_key = pthread_key_create(&registry.key, on_thread_exit) == 0;

@@ -1,5 +1,6 @@
 #include "heap/trim.h"
 
+#include "heap/limits.h"
 #include "heap/threads.h"
 
 static void trim_manager(struct manager *manager, void *purged_bytes)
@@ -37,9 +38,10 @@ size_t heap_trim(void)
     return hole_bytes + trim_pages(false);
 }
 
-/* Holes would not help: limits count addresses. */
+/* Holes help only under our own limit: the system's count addresses. */
 void heap_make_way(void)
 {
-    gather_free_pages(NULL);
+    size_t hole_bytes = 0;
+    gather_free_pages(limits.hard ? &hole_bytes : NULL);
     trim_pages(true);
 }

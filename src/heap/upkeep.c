@@ -1,5 +1,6 @@
 #include "heap/upkeep.h"
 
+#include "heap/limits.h"
 #include "heap/purge.h"
 #include "heap/threads.h"
 #include "os/clock.h"
@@ -16,6 +17,15 @@ static void make_holes_for_leap(struct manager *manager, size_t bytes)
     lock_release(&manager->lock);
 }
 
+static void heed_limits(struct manager *manager, void *unused)
+{
+    (void)unused;
+    lock_acquire(&manager->lock);
+    stash_empty(&manager->stash);
+    manager_heed_limits(manager);
+    lock_release(&manager->lock);
+}
+
 void upkeep_after_rise(struct cache *cache)
 {
     size_t rise = cache->manager.stash.rise;
@@ -24,6 +34,8 @@ void upkeep_after_rise(struct cache *cache)
     if (rise >= LEAP_PAGES)
         make_holes_for_leap(&cache->manager, rise * PAGE_BYTES);
     threads_reap_some();
+    if (limits_are_near())
+        threads_each_manager(heed_limits, NULL);
 }
 
 static void decay(struct manager *manager)

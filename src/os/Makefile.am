@@ -1,4 +1,5 @@
 core_sources += \
+	src/os/cgroup.c src/os/cgroup.h \
 	src/os/clock.c src/os/clock.h \
 	src/os/compiler.h \
 	src/os/cpu.c src/os/cpu.h \
@@ -12,6 +13,7 @@ core_sources += \
 	src/os/lock.c src/os/lock.h \
 	src/os/mailbox.h \
 	src/os/memory.c src/os/memory.h \
+	src/os/phrase.c src/os/phrase.h \
 	src/os/process.c src/os/process.h \
 	src/os/registers.c src/os/registers.h \
 	src/os/scratch.c src/os/scratch.h \

@@ -12,14 +12,17 @@ enum { LONGEST_QUOTE = 120 };
 
 void text_flush(struct text *text)
 {
-    if (text->length > 0 && !text->error)
+    text->buffer[text->length] = '\0';
+    if (text->length > 0 && text->sink)
+        text->sink(text->sink_context, text->buffer);
+    else if (text->length > 0 && !text->error)
         text->error = os_write_all(text->fd, text->buffer, text->length);
     text->length = 0;
 }
 
 static void put_char(struct text *text, char character)
 {
-    if (text->length == sizeof text->buffer)
+    if (text->length == sizeof text->buffer - 1)
         text_flush(text);
     text->buffer[text->length++] = character;
 }

@@ -7,6 +7,8 @@
 
 struct text {
     int fd;
+    void (*sink)(void *context, const char *string); /* if set, it takes the place of `fd` */
+    void *sink_context;
     int error; /* errno value of the first write that failed */
     size_t length;
     char buffer[512];

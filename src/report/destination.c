@@ -12,26 +12,23 @@
 
 enum { MOST_LINKS = 40 };
 
-typedef void writer(struct text *text);
-
 /* Static, since the exiting thread's stack may be small. */
 static char target[PATH_MAX], scratch[PATH_MAX];
 
-/* The functions that return an int return 0 or an errno value. */
-static int write_to_fd(int fd, writer *write_text)
+int destination_write_to_fd(int fd, text_writer *write_text, const void *context)
 {
     struct text text = {.fd = fd};
-    write_text(&text);
+    write_text(&text, context);
     text_flush(&text);
     return text.error;
 }
 
-static int write_to_path(const char *path, int flags, writer *write_text)
+static int write_to_path(const char *path, int flags, text_writer *write_text, const void *context)
 {
     long fd = OS_CALL(openat, AT_FDCWD, path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, 0666);
     if (os_failed(fd))
         return (int)-fd;
-    int error = write_to_fd((int)fd, write_text);
+    int error = destination_write_to_fd((int)fd, write_text, context);
     long closed = OS_CALL(close, fd);
     return error ? error : (int)-closed;
 }
@@ -53,13 +50,13 @@ static int find_target(const char *path)
     return ELOOP;
 }
 
-static int replace_target(writer *write_text)
+static int replace_target(text_writer *write_text, const void *context)
 {
     const char *draft = scratch;
     if ((size_t)snprintf(scratch, sizeof scratch, "%s.%d~", target, getpid()) >= sizeof scratch)
         return ENAMETOOLONG;
     OS_CALL(unlinkat, AT_FDCWD, draft, 0);
-    int error = write_to_path(draft, O_CREAT | O_EXCL, write_text);
+    int error = write_to_path(draft, O_CREAT | O_EXCL, write_text, context);
     if (!error)
         error = (int)-OS_CALL(renameat, AT_FDCWD, draft, AT_FDCWD, target);
     if (error)
@@ -67,25 +64,37 @@ static int replace_target(writer *write_text)
     return error;
 }
 
+static bool is_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool is_open_as(int fd, const struct stat *file)
 {
     struct stat status = {0};
-    return OS_CALL(fstat, fd, &status) == 0 && status.st_dev == file->st_dev &&
-           status.st_ino == file->st_ino;
+    return OS_CALL(fstat, fd, &status) == 0 && is_same(&status, file);
 }
 
-int destination_write(const char *path, int error_fd, writer *write_text)
+/* For a thread that has descriptors of its own. */
+static bool is_programs_output(const struct stat *file)
+{
+    struct stat status = {0};
+    return OS_CALL(newfstatat, AT_FDCWD, "/proc/self/fd/1", &status, 0) == 0 &&
+           is_same(&status, file);
+}
+
+int destination_write(const char *path, int error_fd, text_writer *write_text, const void *context)
 {
     struct stat file = {0};
     if (OS_CALL(newfstatat, AT_FDCWD, path, &file, 0) == 0) {
         /* Through the program's own descriptor, so that its later output comes after ours. */
         if (is_open_as(STDOUT_FILENO, &file))
-            return write_to_fd(STDOUT_FILENO, write_text);
+            return destination_write_to_fd(STDOUT_FILENO, write_text, context);
         if (is_open_as(error_fd, &file))
-            return write_to_fd(error_fd, write_text);
-        if (!S_ISREG(file.st_mode))
-            return write_to_path(path, 0, write_text);
+            return destination_write_to_fd(error_fd, write_text, context);
+        if (!S_ISREG(file.st_mode) || is_programs_output(&file))
+            return write_to_path(path, O_APPEND, write_text, context);
     }
     int error = find_target(path);
-    return error ? error : replace_target(write_text);
+    return error ? error : replace_target(write_text, context);
 }

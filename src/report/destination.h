@@ -8,7 +8,10 @@
 
 #include "os/text.h"
 
-/* `path` is absolute, and `error_fd` is the program's stderr. Returns 0 or an errno value. */
-int destination_write(const char *path, int error_fd, void (*write_text)(struct text *text));
+typedef void text_writer(struct text *text, const void *context);
+
+/* `path` is absolute, and `error_fd` is the program's stderr. Both return 0 or an errno value. */
+int destination_write(const char *path, int error_fd, text_writer *write_text, const void *context);
+int destination_write_to_fd(int fd, text_writer *write_text, const void *context);
 
 #endif

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "gc/collector.h"
@@ -17,14 +18,24 @@
 #include "report/modules.h"
 #include "report/profile_section.h"
 
-/* Static, since the exiting thread's stack may be small. */
+/* Static, since the exiting thread's stack may be small. The lock comes before all others. */
 static struct {
     char directory[PATH_MAX]; /* with a final slash; empty for an absolute pattern */
     char pattern[PATH_MAX];
+    struct lock lock;
     char path[PATH_MAX];
     unsigned written;
-    const struct leak_verdict *leaks;
+    bool is_failing, is_over;
 } report;
+
+/* A copy of the process may be writing it, so the id is not the writer's. */
+struct edition {
+    int process;
+    int fd; /* to write to, or the program's stderr if it goes to the path */
+    const struct leak_verdict *leaks;
+};
+
+typedef int publisher(const struct edition *edition);
 
 static void complain(int fd, const char *path, size_t length, int error)
 {
@@ -81,41 +92,88 @@ static void write_records(struct text *text, const struct leak_verdict *leaks)
     lock_release(&collector_lock);
 }
 
-static void write_json(struct text *text, int process, const struct leak_verdict *leaks)
+static void write_json(struct text *text, const void *context)
 {
+    const struct edition *edition = context;
     text_format(text,
                 "{\n  \"format\": 1,\n  \"version\": \"" PACKAGE_VERSION "\",\n  \"pid\": %d,\n"
                 "  \"mode\": \"%s\",\n  \"program\": ",
-                process, options_mode_name(options.mode));
+                edition->process, options_mode_name(options.mode));
     json_put_string(text, program_invocation_name);
     text_put(text, ",\n  \"heap\": ");
     heap_section_write(text);
     gc_sections_write(text);
-    write_records(text, leaks);
+    write_records(text, edition->leaks);
     text_put(text, "\n}\n");
 }
 
-int report_write_to(int fd, int process, const struct leak_verdict *leaks_or_null)
+static int publish_to_fd(const struct edition *edition)
 {
-    struct text text = {.fd = fd};
-    write_json(&text, process, leaks_or_null);
-    text_flush(&text);
-    return text.error;
+    return destination_write_to_fd(edition->fd, write_json, edition);
 }
 
-static void write_own(struct text *text)
+static int publish_to_path(const struct edition *edition)
 {
-    write_json(text, getpid(), report.leaks);
+    return destination_write(report.path, edition->fd, write_json, edition);
 }
 
-void report_write(int error_fd, const struct leak_verdict *leaks_or_null)
+/* The search runs in a copy of the process, which ends with the report's errno value. */
+static int search_and_publish(publisher *publish, int fd)
+{
+    struct leak_verdict verdict;
+    struct edition edition = {getpid(), fd, &verdict};
+    int copy = inspect_leaks_in_copy(&verdict);
+    if (copy <= 0) {
+        int error = publish(&edition);
+        if (copy == 0)
+            OS_CALL(exit_group, error);
+        return error;
+    }
+    int status = 0;
+    long result;
+    while ((result = OS_CALL(wait4, copy, &status, __WALL, NULL)) == -EINTR)
+        ;
+    return result == copy && WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
+}
+
+int report_write_to(int fd, bool searches_leaks)
+{
+    return searches_leaks ? search_and_publish(publish_to_fd, fd)
+                          : publish_to_fd(&(struct edition){getpid(), fd, NULL});
+}
+
+static void write_next_file(struct edition edition, bool searches_leaks)
+{
+    int error = !expand_path()   ? ENAMETOOLONG
+                : searches_leaks ? search_and_publish(publish_to_path, edition.fd)
+                                 : publish_to_path(&edition);
+    report.written++;
+    /* The command removes its folder without waiting for processes that outlive the first. */
+    if (error && !report.is_failing && !(error == ENOENT && options.roll_call_folder.length > 0))
+        complain(edition.fd, report.path, strlen(report.path), error);
+    report.is_failing = error;
+}
+
+void report_write_interim(int error_fd)
+{
+    lock_acquire(&report.lock);
+    if (report.pattern[0] && !report.is_over)
+        write_next_file((struct edition){getpid(), error_fd, NULL}, options.mode == MODE_LEAKS);
+    lock_release(&report.lock);
+}
+
+void report_write_last(int error_fd, const struct leak_verdict *leaks_or_null)
 {
     if (!report.pattern[0])
         return;
-    report.leaks = leaks_or_null;
-    int error = expand_path() ? destination_write(report.path, error_fd, write_own) : ENAMETOOLONG;
-    report.written++;
-    /* The command removes its folder without waiting for processes that outlive the first. */
-    if (error && !(error == ENOENT && options.roll_call_folder.length > 0))
-        complain(error_fd, report.path, strlen(report.path), error);
+    lock_acquire(&report.lock);
+    report.is_over = true;
+    write_next_file((struct edition){getpid(), error_fd, leaks_or_null}, false);
+    lock_release(&report.lock);
+}
+
+void report_after_fork_in_child(void)
+{
+    report.lock = (struct lock){0};
+    report.written = 0;
 }

@@ -2,15 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "heap/options.h"
+#include "os/clock.h"
 #include "os/cpu.h"
+#include "os/kept_stderr.h"
+#include "os/text.h"
 #include "report/recorder.h"
 #include "report/report.h"
 #include "report/requests.h"
@@ -21,6 +24,8 @@
  */
 #define STACK_BYTES (11 * (64 * KIB))
 
+#define NEVER UINT64_MAX
+
 /* The pipes' other ends. */
 enum { ASKED_FD = ASK_FD - 1, TELL_FD = DONE_FD + 1 };
 
@@ -28,64 +33,96 @@ static struct {
     pthread_t thread;
     pthread_key_t key;
     bool has_key;
+    _Atomic bool has_complained;
 } server;
+
+static void complain_once(const char *reason)
+{
+    if (server.has_complained)
+        return;
+    server.has_complained = true;
+    struct text text;
+    text_begin_message(&text);
+    text.fd = kept_stderr() >= 0 ? kept_stderr() : STDERR_FILENO;
+    text_put(&text, options.report_interval > 0 ? "no report will come before the exit: "
+                                                : "--pid will not reach this process: ");
+    text_put(&text, reason);
+    text_end_message(&text);
+}
+
+/* Interim reports keep our copy of stderr, to tell of their failures. */
+static bool leave_programs_descriptors(void)
+{
+    int kept = options.report_interval > 0 ? kept_stderr() : -1;
+    bool keeps = kept > REPORT_FD;
+    return OS_CALL(close_range, keeps ? kept + 1 : 0, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
+           (!keeps || OS_CALL(close_range, 0, kept - 1, 0) == 0);
+}
 
 /* In an empty table, descriptors come in order. The first three take what is meant for stderr. */
 static bool open_own_descriptors(void)
 {
     int asked[2];
     int done[2];
-    return OS_CALL(close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
-           OS_CALL(memfd_create, "messages", 0) == 0 && OS_CALL(dup, 0) > 0 &&
+    return OS_CALL(memfd_create, "messages", 0) == 0 && OS_CALL(dup, 0) > 0 &&
            OS_CALL(dup, 0) > 0 && OS_CALL(pipe2, asked, 0) == 0 &&
            OS_CALL(pipe2, done, O_NONBLOCK) == 0 && OS_CALL(memfd_create, "report", 0) == REPORT_FD;
-}
-
-/* The search runs in a copy of the process, which ends with the report's errno value. */
-static int report_leaks(void)
-{
-    int process = getpid();
-    struct leak_verdict verdict;
-    int copy = inspect_leaks_in_copy(&verdict);
-    if (copy <= 0) {
-        int error = report_write_to(REPORT_FD, process, &verdict);
-        if (copy == 0)
-            OS_CALL(exit_group, error);
-        return error;
-    }
-    int status = 0;
-    long result;
-    while ((result = OS_CALL(wait4, copy, &status, __WALL, NULL)) == -EINTR)
-        ;
-    return result == copy && WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
 }
 
 static int answer(enum request_kind kind)
 {
     OS_CALL(ftruncate, REPORT_FD, 0);
     OS_CALL(lseek, REPORT_FD, 0, SEEK_SET);
-    if (kind == REQUEST_PROFILE)
-        return report_write_to(REPORT_FD, getpid(), NULL);
-    return kind == REQUEST_LEAKS && options.mode == MODE_LEAKS ? report_leaks() : ENOTSUP;
+    bool is_possible = kind == REQUEST_LEAKS ? options.mode == MODE_LEAKS
+                                             : kind == REQUEST_PROFILE && options.sample_bytes > 0;
+    return is_possible ? report_write_to(REPORT_FD, kind == REQUEST_LEAKS) : ENOTSUP;
+}
+
+static void take_request(void)
+{
+    struct request request;
+    if (OS_CALL(read, ASKED_FD, &request, sizeof request) != sizeof request)
+        return;
+    request.error = answer(request.kind);
+    OS_CALL(write, TELL_FD, &request, sizeof request);
+}
+
+/* The only place where the thread can be cancelled. `deadline` may be NEVER. */
+static bool await_request(uint64_t deadline)
+{
+    struct timespec left = timespec_of(excess(deadline, os_nanoseconds()));
+    struct pollfd asked = {.fd = ASKED_FD, .events = POLLIN};
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    int count = ppoll(&asked, 1, deadline == NEVER ? NULL : &left, NULL);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    return count > 0;
+}
+
+/* From the end of one report, so that slow ones leave the program its time. */
+static uint64_t next_report_time(void)
+{
+    return options.report_interval > 0 ? os_nanoseconds() + options.report_interval : NEVER;
 }
 
 static void *serve(void *unused)
 {
     recorder_try_loader();
-    if (!open_own_descriptors())
+    if (!leave_programs_descriptors()) {
+        complain_once("close_range is missing or forbidden");
         return unused;
+    }
+    if (!open_own_descriptors()) {
+        complain_once("memfd_create or pipe2 failed");
+        return unused;
+    }
     OS_CALL(prctl, PR_SET_NAME, SERVER_THREAD_NAME);
-    for (;;) {
-        struct request request;
-        ssize_t bytes = read(ASKED_FD, &request, sizeof request);
-        if (bytes < 0 && errno != EINTR)
-            return unused;
-        if (bytes != sizeof request)
-            continue;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-        request.error = answer(request.kind);
-        OS_CALL(write, TELL_FD, &request, sizeof request);
-        pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    for (uint64_t due = next_report_time();;) {
+        if (await_request(due))
+            take_request();
+        if (os_nanoseconds() >= due) {
+            report_write_interim(kept_stderr());
+            due = next_report_time();
+        }
     }
 }
 
@@ -111,6 +148,8 @@ static bool create_thread(void)
 
 void server_start(void)
 {
+    if (options.sample_bytes == 0 && options.report_interval == 0)
+        return;
     if (!server.has_key && pthread_key_create(&server.key, stop) != 0)
         return;
     server.has_key = true;
@@ -123,6 +162,8 @@ void server_start(void)
     recorder_pause(false);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_setspecific(server.key, has_started ? &server : NULL);
-    if (!has_started)
-        recorder_try_loader();
+    if (has_started)
+        return;
+    complain_once("no thread can be started");
+    recorder_try_loader();
 }

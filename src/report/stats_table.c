@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "heap/stats.h"
-#include "os/text.h"
 #include "report/gc_sections.h"
 
 static size_t in_kib(size_t bytes)
@@ -60,21 +59,26 @@ static void write_thread(const struct thread_stats *thread, void *text)
                 in_kib(thread->used_bytes), in_kib(thread->resident_bytes));
 }
 
-void stats_table_write(int fd)
+void stats_table_put(struct text *text)
 {
-    struct text text = {.fd = fd};
     struct heap_stats stats;
     heap_stats_read(&stats);
-    text_format(&text,
+    text_format(text,
                 "scalemm " PACKAGE_VERSION ", process %d: %zu KiB cached, %zu KiB on huge pages, "
                 "%zu KiB mapped\n",
                 getpid(), in_kib(stats.totals.cached_bytes), in_kib(stats.totals.huge_page_bytes),
                 in_kib(stats.totals.mapped_bytes));
-    write_tiers(&text, &stats);
-    write_classes(&text, &stats);
-    text_format(&text, "\n%-10s %14s %14s %14s\n", "thread", "cached KiB", "used KiB",
+    write_tiers(text, &stats);
+    write_classes(text, &stats);
+    text_format(text, "\n%-10s %14s %14s %14s\n", "thread", "cached KiB", "used KiB",
                 "resident KiB");
-    heap_stats_each_thread(write_thread, &text);
-    gc_totals_write(&text);
+    heap_stats_each_thread(write_thread, text);
+    gc_totals_write(text);
+}
+
+void stats_table_write(int fd)
+{
+    struct text text = {.fd = fd};
+    stats_table_put(&text);
     text_flush(&text);
 }

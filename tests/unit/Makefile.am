@@ -4,7 +4,7 @@ unit_programs = \
 	tests/unit/blocks \
 	tests/unit/caches \
 	tests/unit/check \
-	tests/unit/cpu_count \
+	tests/unit/cgroup \
 	tests/unit/dead_stack \
 	tests/unit/density \
 	tests/unit/exponential \
@@ -21,7 +21,7 @@ unit_libraries = libcore.la $(CMOCKA_LIBS)
 tests_unit_blocks_LDADD = $(unit_libraries)
 tests_unit_caches_LDADD = $(unit_libraries)
 tests_unit_check_LDADD = $(unit_libraries)
-tests_unit_cpu_count_LDADD = $(unit_libraries)
+tests_unit_cgroup_LDADD = $(unit_libraries)
 tests_unit_dead_stack_LDADD = $(unit_libraries)
 tests_unit_density_LDADD = $(unit_libraries)
 tests_unit_exponential_LDADD = $(unit_libraries) -lm
@@ -35,7 +35,7 @@ tests_unit_scratch_LDADD = $(unit_libraries)
 tests_unit_size_classes_LDADD = $(unit_libraries)
 
 unit_folder = tests/unit/folder.c tests/unit/folder.h
-tests_unit_cpu_count_SOURCES = tests/unit/cpu_count.c $(unit_folder)
+tests_unit_cgroup_SOURCES = tests/unit/cgroup.c $(unit_folder)
 tests_unit_files_SOURCES = tests/unit/files.c $(unit_folder)
 tests_unit_scratch_SOURCES = tests/unit/scratch.c tests/mark/memory.c tests/mark/memory.h
 

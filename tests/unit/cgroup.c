@@ -1,15 +1,18 @@
-/* os/cpu_count.h, with control groups that are plain folders. */
-#include "os/cpu_count.h"
+/* os/cgroup.h, with control groups that are plain folders, and os/cpu_count.h. */
+#include "os/cgroup.h"
 
 #include <sched.h>
 
+#include "os/cpu_count.h"
 #include "tests/support/cmocka.h"
 #include "tests/unit/folder.h"
+
+static const struct cgroup_paths paths = {"membership", "groups"};
 
 static size_t cpus_of(const char *membership)
 {
     folder_write("membership", membership);
-    return os_cpus_by_quota("membership", "groups");
+    return cgroup_cpus(paths);
 }
 
 UNIT_TEST(affinity_is_counted_anew_each_time)
@@ -70,11 +73,24 @@ UNIT_TEST(a_path_is_not_taken_for_controllers)
     assert_int_equal(cpus_of("0::/pod:cpu:1\n"), 4);
 }
 
-UNIT_TEST(without_a_membership_there_is_no_quota)
+UNIT_TEST(without_a_membership_the_top_is_read)
 {
     folder_write("groups/cpu.max", "100 100\n");
-    assert_int_equal(os_cpus_by_quota("missing", "groups"), SIZE_MAX);
+    assert_int_equal(cgroup_cpus(paths), 1);
     assert_int_equal(cpus_of("\n0\n0:\n0::\n/\n4:cpu\n"), SIZE_MAX);
+}
+
+UNIT_TEST(memory_is_the_least_limit_of_either_version)
+{
+    folder_write("membership", "0::/a/b\n");
+    folder_write("groups/a/b/memory.max", "max\n");
+    assert_int_equal(cgroup_memory(paths), SIZE_MAX);
+    folder_write("groups/a/memory.max", "5000000000\n");
+    assert_int_equal(cgroup_memory(paths), 5000000000);
+    folder_write("membership", "5:memory:/a\n4:cpu:/b\n");
+    folder_write("groups/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    folder_write("groups/memory/a/memory.limit_in_bytes", "4096\n");
+    assert_int_equal(cgroup_memory(paths), 4096);
 }
 
 int main(void)
@@ -85,7 +101,8 @@ int main(void)
         test_in_folder(the_least_quota_of_all_ancestors_counts),
         test_in_folder(version_1_is_read_for_the_cpu_controller_only),
         test_in_folder(a_path_is_not_taken_for_controllers),
-        test_in_folder(without_a_membership_there_is_no_quota),
+        test_in_folder(without_a_membership_the_top_is_read),
+        test_in_folder(memory_is_the_least_limit_of_either_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
