@@ -5,6 +5,7 @@ core_sources += \
 	preload/growing_struct.h \
 	preload/lifecycle.c
 libc_sources += \
+	preload/beacon.c \
 	preload/deepbind.c preload/deepbind.h \
 	preload/deepbind_start.c \
 	preload/jemalloc_allocx.c preload/jemalloc_control.c preload/jemalloc_names.h \

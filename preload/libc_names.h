@@ -9,12 +9,15 @@
 
 /* gcc wants an alias to have its target's attributes; clang neither asks nor can copy them. */
 #if __has_attribute(copy)
-#define EXPORT_ALIAS(name, target)                                                                 \
-    EXPORTED extern __typeof__(target)(name) __attribute__((alias(#target), copy(target)))
+#define ALIAS(name, target)                                                                        \
+    extern __typeof__(target)(name) __attribute__((alias(#target), copy(target)))
 #else
-#define EXPORT_ALIAS(name, target)                                                                 \
-    EXPORTED extern __typeof__(target)(name) __attribute__((alias(#target)))
+#define ALIAS(name, target) extern __typeof__(target)(name) __attribute__((alias(#target)))
 #endif
+#define EXPORT_ALIAS(name, target) EXPORTED ALIAS(name, target)
+
+/* Our malloc, whichever the name is bound to. */
+__attribute__((visibility("hidden"))) void *own_malloc(size_t size);
 
 EXPORTED void free_sized(void *block, size_t size);
 EXPORTED void free_aligned_sized(void *block, size_t alignment, size_t size);

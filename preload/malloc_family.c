@@ -89,6 +89,7 @@ EXPORTED void *pvalloc(size_t size)
     return heap_memalign(page, size > PTRDIFF_MAX ? size : align_up(size, page), HEAP_CALLER);
 }
 
+ALIAS(own_malloc, malloc);
 EXPORT_ALIAS(cfree, free);
 EXPORT_ALIAS(__libc_malloc, malloc);
 EXPORT_ALIAS(__libc_free, free);

@@ -59,4 +59,5 @@ include tests/mark/Makefile.am
 include tests/world/Makefile.am
 include tests/collector/Makefile.am
 include tests/leaks/Makefile.am
+include tests/service/Makefile.am
 include tests/cli/Makefile.am

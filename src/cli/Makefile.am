@@ -10,6 +10,8 @@ scalemm_SOURCES = \
 	src/cli/growth.h src/cli/live.c src/cli/live.h src/cli/main.c src/cli/module_files.c \
 	src/cli/module_files.h src/cli/obstacles.c src/cli/obstacles.h src/cli/preload.c \
 	src/cli/preload.h src/cli/ranges.c src/cli/ranges.h src/cli/reader.c src/cli/reader.h \
+	src/cli/remote.c src/cli/remote.h src/cli/remote_heap.c src/cli/remote_heap.h \
+	src/cli/stats.c src/cli/stats.h src/heap/size_class.c src/heap/sums.c \
 	src/cli/roll_call.c src/cli/roll_call.h src/cli/support.c src/cli/support.h \
 	src/cli/suppressions.c src/cli/suppressions.h src/cli/symbols.c src/cli/symbols.h \
 	src/cli/write_folded.c src/cli/write_heap.c src/cli/write_html.c src/cli/write_json.c \

@@ -17,6 +17,7 @@ enum {
     PROFILE = 1 << JOB_PROFILE,
     GRAPH = 1 << JOB_GRAPH,
     REPORT = 1 << JOB_REPORT,
+    STATS = 1 << JOB_STATS,
     STARTERS = RUN | LEAKS | PROFILE | GRAPH,
     WRITERS = LEAKS | PROFILE | GRAPH | REPORT,
 };
@@ -25,6 +26,7 @@ enum key {
     KEY_BASE = 256,
     KEY_DEBUG_DIR,
     KEY_ERROR_EXITCODE,
+    KEY_JSON,
     KEY_TIMEOUT,
     KEY_TOP,
     KEY_TOTAL,
@@ -44,6 +46,9 @@ static const struct flag {
      "text, html, json, heap (for pprof) or folded (default: by the output's ending, else text)",
      NULL},
     {LEAKS | PROFILE, 'p', "pid", "PID", "Ask a running process, and leave it running", NULL},
+    {STATS, 'p', "pid", "PID", "The process to look at", NULL},
+    {STATS, KEY_JSON, "json", NULL, "Write one JSON object on one line", NULL},
+    {STATS, 'w', "watch", "SECONDS", "Repeat so often (default: 1) until the process ends", NULL},
     {LEAKS | PROFILE, KEY_TIMEOUT, "timeout", "SECONDS",
      "Wait so long for its answer (default: 120)", NULL},
     {LEAKS | REPORT, 's', "suppressions", "FILE",
@@ -63,6 +68,11 @@ static const struct flag {
      "Record one stack for every SIZE allocated; 1 records all", "SCALEMM_SAMPLE_BYTES"},
     {RUN, 0, "report", "FILE", "Write a JSON report at exit; %p is the process id",
      "SCALEMM_REPORT"},
+    {RUN, 0, "report-interval", "DURATION", "Also write it this often, such as 30s",
+     "SCALEMM_REPORT_INTERVAL"},
+    {RUN, 0, "soft-limit", "SIZE", "Give memory back harder near SIZE, such as 2G or 80%",
+     "SCALEMM_SOFT_LIMIT"},
+    {RUN, 0, "hard-limit", "SIZE", "Refuse to allocate past SIZE", "SCALEMM_HARD_LIMIT"},
     {RUN, 0, "stats", NULL, "Print a table of the heap at exit", "SCALEMM_STATS"},
     {RUN | LEAKS | PROFILE, 0, "graph", NULL, "Measure the heap's depth", "SCALEMM_GRAPH"},
     {STARTERS, 0, "scan-unaligned", NULL, "Look for pointers at every byte offset",
@@ -94,6 +104,10 @@ static const struct subcommand {
                    TOPIC_GRAPH},
     [JOB_REPORT] = {"report", "FILE", "Show a saved JSON report. FILE may be - for stdin.",
                     TOPIC_ALL},
+    [JOB_STATS] = {"stats", "--pid PID",
+                   "Show the heap of a running process, at no cost to it.\vThe exit status is 0 if "
+                   "scalemm is active there, and 1 if it is not.",
+                   0},
 };
 
 static const struct format formats[] = {
@@ -154,6 +168,8 @@ static void take_operands(struct argp_state *state, struct arguments *arguments)
 
 static void finish(struct argp_state *state, struct arguments *arguments)
 {
+    if (arguments->job == JOB_STATS && (!arguments->pid || arguments->operands))
+        argp_error(state, "give --pid PID, and for another period --watch=SECONDS");
     if (arguments->pid && arguments->operands)
         argp_error(state, "give a program or --pid, not both");
     if (arguments->pid && starting_flag)
@@ -185,6 +201,12 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
         break;
     case 's':
         suppressions_load(value);
+        break;
+    case 'w':
+        arguments->watch_seconds = value ? parse_number(state, "watch", value, 1, INT_MAX) : 1;
+        break;
+    case KEY_JSON:
+        arguments->as_json = true;
         break;
     case KEY_BASE:
         arguments->base = value;
@@ -229,6 +251,7 @@ static struct argp_option *options_of(enum job job)
                 .name = flags[i].name,
                 .key = flags[i].variable ? KEY_VARIABLE + (int)i : flags[i].key,
                 .arg = flags[i].value,
+                .flags = flags[i].key == 'w' ? OPTION_ARG_OPTIONAL : 0,
                 .doc = flags[i].help,
                 .group = flags[i].variable ? 2 : 1,
             };
@@ -287,6 +310,7 @@ struct arguments parse_arguments(int argc, char **argv)
         .args_doc = "COMMAND [OPTION...] ...",
         .doc = "Run a program on scalemm, find its leaks and profile its heap.\n\n"
                "  run       Run a program on scalemm's malloc\n"
+               "  stats     Show the heap of a running process\n"
                "  leaks     Find the blocks that nothing points to\n"
                "  profile   Show live and total allocation by stack\n"
                "  graph     Measure the heap's depth\n"

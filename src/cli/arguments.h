@@ -4,7 +4,7 @@
 
 #include "cli/writers.h"
 
-enum job { JOB_RUN, JOB_LEAKS, JOB_PROFILE, JOB_GRAPH, JOB_REPORT };
+enum job { JOB_RUN, JOB_LEAKS, JOB_PROFILE, JOB_GRAPH, JOB_REPORT, JOB_STATS };
 
 struct format {
     const char *name;
@@ -16,6 +16,8 @@ struct arguments {
     enum job job;
     char **operands; /* a program and its arguments, or one file; NULL with --pid */
     long pid, timeout_seconds, leak_status;
+    unsigned watch_seconds; /* 0 for once */
+    bool as_json;
     const char *output, *base, *debug_folder;
     const struct format *format;
     struct view view;

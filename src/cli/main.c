@@ -16,6 +16,7 @@
 #include "cli/preload.h"
 #include "cli/reader.h"
 #include "cli/roll_call.h"
+#include "cli/stats.h"
 #include "cli/support.h"
 #include "cli/suppressions.h"
 
@@ -167,6 +168,8 @@ int main(int argc, char **argv)
     json_set_alloc_funcs(allocate_for_json, free);
     elf_version(EV_CURRENT);
     struct arguments arguments = parse_arguments(argc, argv);
+    if (arguments.job == JOB_STATS)
+        return show_stats(&arguments, stdout);
     if (arguments.job != JOB_RUN)
         return report_on(&arguments);
     prepare_to_start(arguments.operands[0]);

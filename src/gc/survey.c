@@ -21,11 +21,10 @@ static void add_span(struct span *span, void *map)
 
 bool survey_heap(struct mark_map *map)
 {
-    size_t count;
-    const struct mapping *mappings = mappings_list(&count);
+    const struct mapping *mappings = mapping_table.array;
     map_clear(map);
     inventory_each_span(add_span, map);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < mapping_table.count; i++)
         map_add(map, mappings[i].start, mappings[i].bytes, 1, mappings[i].kind != KIND_LEAF,
                 (void *)(uintptr_t)mappings[i].kind);
     return map_finish(map);

@@ -38,6 +38,7 @@ core_sources += \
 	src/heap/span.c src/heap/span.h \
 	src/heap/stash.c src/heap/stash.h \
 	src/heap/stats.c src/heap/stats.h \
+	src/heap/sums.c src/heap/sums.h \
 	src/heap/threads.c src/heap/threads.h \
 	src/heap/trim.c src/heap/trim.h \
 	src/heap/upkeep.c src/heap/upkeep.h \

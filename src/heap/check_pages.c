@@ -48,10 +48,9 @@ static void check_range(struct check *check, const struct zone *zone, size_t num
 
 static void check_mappings(struct check *check)
 {
-    size_t count;
-    const struct mapping *mappings = mappings_list(&count);
+    size_t count = mapping_table.count;
     uintptr_t previous_end = 0;
-    for (const struct mapping *mapping = mappings; count-- > 0; mapping++) {
+    for (const struct mapping *mapping = mapping_table.array; count-- > 0; mapping++) {
         check_that(check, (uintptr_t)mapping->start >= previous_end && !range_find(mapping->start),
                    "D1: a mapping overlaps other memory", mapping->start);
         previous_end = (uintptr_t)mapping->start + mapping->bytes;

@@ -55,9 +55,8 @@ void inventory_each_area(extent_visitor *visit, void *context)
         for (size_t number = 0; number < RANGES_PER_ZONE; number++)
             if (is_mapped(zone, number))
                 visit(extent_at(range_start(zone, number), RANGE_BYTES), context);
-    size_t count;
-    const struct mapping *mappings = mappings_list(&count);
-    for (size_t i = 0; i < count; i++)
+    const struct mapping *mappings = mapping_table.array;
+    for (size_t i = 0; i < mapping_table.count; i++)
         visit(extent_at(mappings[i].start, mappings[i].bytes), context);
     meta_each_area(visit, context);
     visit(extent_at(item_table, sizeof item_table), context);

@@ -8,18 +8,15 @@
 
 struct lock mappings_lock;
 
-static struct {
-    struct mapping *array;
-    size_t count, array_bytes;
-} all;
+struct mapping_table mapping_table;
 
 /* How many mappings start at or below `address`. */
 static size_t rank_of(const void *address)
 {
     size_t low = 0;
-    for (size_t high = all.count; low < high;) {
+    for (size_t high = mapping_table.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if ((uintptr_t)all.array[middle].start <= (uintptr_t)address)
+        if ((uintptr_t)mapping_table.array[middle].start <= (uintptr_t)address)
             low = middle + 1;
         else
             high = middle;
@@ -30,37 +27,39 @@ static size_t rank_of(const void *address)
 static struct mapping *find(const void *address)
 {
     size_t rank = rank_of(address);
-    struct mapping *below = rank > 0 ? &all.array[rank - 1] : NULL;
+    struct mapping *below = rank > 0 ? &mapping_table.array[rank - 1] : NULL;
     return below && (uintptr_t)address - (uintptr_t)below->start < below->bytes ? below : NULL;
 }
 
 static bool make_room(void)
 {
-    if ((all.count + 1) * sizeof *all.array <= all.array_bytes)
+    if ((mapping_table.count + 1) * sizeof *mapping_table.array <= mapping_table.array_bytes)
         return true;
-    size_t bytes = max_size(2 * all.array_bytes, 4 * CACHE_LINE);
+    size_t bytes = max_size(2 * mapping_table.array_bytes, 4 * CACHE_LINE);
     struct mapping *array = meta_borrow(bytes);
     if (!array)
         return false;
-    if (all.array) {
-        memcpy(array, all.array, all.count * sizeof *array);
-        meta_return(all.array, all.array_bytes);
+    if (mapping_table.array) {
+        memcpy(array, mapping_table.array, mapping_table.count * sizeof *array);
+        meta_return(mapping_table.array, mapping_table.array_bytes);
     }
-    all.array = array;
-    all.array_bytes = bytes;
+    mapping_table.array = array;
+    mapping_table.array_bytes = bytes;
     return true;
 }
 
 static void insert(struct mapping mapping)
 {
     size_t rank = rank_of(mapping.start);
-    memmove(&all.array[rank + 1], &all.array[rank], (all.count++ - rank) * sizeof mapping);
-    all.array[rank] = mapping;
+    memmove(&mapping_table.array[rank + 1], &mapping_table.array[rank],
+            (mapping_table.count++ - rank) * sizeof mapping);
+    mapping_table.array[rank] = mapping;
 }
 
 static void erase(struct mapping *mapping)
 {
-    memmove(mapping, mapping + 1, (&all.array[--all.count] - mapping) * sizeof *mapping);
+    memmove(mapping, mapping + 1,
+            (&mapping_table.array[--mapping_table.count] - mapping) * sizeof *mapping);
 }
 
 /* The kernel aligns a mapping for huge pages, on mremap too, if its length is so aligned. */
@@ -126,10 +125,4 @@ struct mapping mapping_find(const void *address)
     struct mapping mapping = found ? *found : (struct mapping){0};
     lock_release(&mappings_lock);
     return mapping;
-}
-
-const struct mapping *mappings_list(size_t *count)
-{
-    *count = all.count;
-    return all.array;
 }

@@ -19,7 +19,14 @@ struct mapping {
     bool is_huge;
 };
 
+struct mapping_table {
+    struct mapping *array;
+    size_t count, array_bytes;
+};
+
+/* Other modules read the table only while the heap is frozen. */
 extern INTERNAL struct lock mappings_lock;
+extern INTERNAL struct mapping_table mapping_table;
 
 /* Zeroed. Both return a mapping with no start when out of memory, and change nothing then. */
 struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge);
@@ -30,8 +37,5 @@ size_t mapping_destroy(char *start);
 
 /* The mapping that contains `address`, which may be any value. */
 struct mapping mapping_find(const void *address);
-
-/* While the heap is frozen. */
-const struct mapping *mappings_list(size_t *count);
 
 #endif

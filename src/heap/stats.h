@@ -21,9 +21,10 @@ struct heap_stats {
     struct smm_stats totals;
     struct usage tiers[TIER_COUNT];
     struct usage classes[CLASS_COUNT];
-    size_t mappings, mapping_bytes; /* the part of the large tier that has mappings of its own */
-    size_t free_page_bytes;         /* resident, and in no span */
-    size_t bookkeeping_bytes;       /* address space */
+    size_t cached_bytes[TIER_COUNT]; /* in bins */
+    size_t mappings, mapping_bytes;  /* the part of the large tier that has mappings of its own */
+    size_t free_page_bytes;          /* resident, and in no span */
+    size_t bookkeeping_bytes;        /* address space */
 };
 
 /* The blocks that one thread owns; the large tier has no owners. */

@@ -16,12 +16,13 @@ enum { CACHES_PER_LOOK = 4 };
 _Thread_local struct cache *thread_cache;
 static _Thread_local bool thread_is_exiting;
 
+_Atomic(struct cache *) threads_newest_cache;
+
 static struct {
     struct lock lock;
     _Atomic bool has_started;
     bool has_key;
     pthread_key_t key;
-    _Atomic(struct cache *) all;
     struct cache *vacant;
     struct cache *next_to_look_at;
     size_t abandoned; /* caches of threads that a fork left behind */
@@ -30,7 +31,7 @@ static struct {
 struct cache *threads_first_cache(void)
 {
     /* Acquire, pairs with add_cache(). */
-    return atomic_load_explicit(&registry.all, memory_order_acquire);
+    return atomic_load_explicit(&threads_newest_cache, memory_order_acquire);
 }
 
 static void list_as_vacant(struct cache *cache)
@@ -126,7 +127,7 @@ static struct cache *add_cache(void)
     cache->never_borrows = !threads_first_cache();
     atomic_init(&cache->next, threads_first_cache());
     /* Release, pairs with threads_first_cache(). */
-    atomic_store_explicit(&registry.all, cache, memory_order_release);
+    atomic_store_explicit(&threads_newest_cache, cache, memory_order_release);
     return cache;
 }
 

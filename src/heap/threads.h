@@ -27,6 +27,7 @@ static inline struct cache *current_cache(void)
 }
 
 /* Every cache ever made. The list needs no lock, since it only grows at its head. */
+extern INTERNAL _Atomic(struct cache *) threads_newest_cache;
 struct cache *threads_first_cache(void);
 
 static inline struct cache *threads_next_cache(const struct cache *cache)

@@ -1,4 +1,5 @@
 core_sources += \
+	src/report/beacon.h \
 	src/report/destination.c src/report/destination.h \
 	src/report/gc_sections.c src/report/gc_sections.h \
 	src/report/heap_section.c src/report/heap_section.h \

@@ -2,6 +2,7 @@
 import os
 import subprocess
 import tempfile
+import time
 import traceback
 from collections import namedtuple
 from unittest import SkipTest
@@ -22,6 +23,15 @@ def run(*actions, program=SUBJECT, status=0, stdout=subprocess.PIPE, stderr=subp
         out, errors = process.communicate()
     assert process.returncode == status, (actions, process.returncode, errors)
     return Run(process.pid, out, errors)
+
+
+def eventually(condition):
+    """Returns its first true result."""
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.002)
+    return result
 
 
 def test(function):

@@ -121,6 +121,9 @@ static void perform(const char *action, char *value)
         replace_descriptors(value);
     else if (strcmp(action, "limit-file-size") == 0)
         limit_file_size(value);
+    else if (strcmp(action, "await-input") == 0)
+        REQUIRE(write(STDOUT_FILENO, "waiting\n", 8) == 8 &&
+                read(STDIN_FILENO, &(char){0}, 1) >= 0);
     else if (strcmp(action, "kill") == 0)
         raise(SIGKILL);
     else if (strcmp(action, "exit") == 0)

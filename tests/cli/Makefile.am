@@ -1,7 +1,7 @@
 ## The scalemm command. The scripts compile their own programs, since the flags are under test.
 
 cli_scripts = tests/cli/run.test tests/cli/report.test tests/cli/page.test \
-	tests/cli/leaks.test tests/cli/profile.test
+	tests/cli/leaks.test tests/cli/profile.test tests/cli/stats.test
 EXTRA_DIST += tests/cli/command.py tests/cli/planted.c tests/cli/planted.cc tests/cli/plugin.c \
 	tests/cli/service.c $(cli_scripts)
 if HAVE_COMMAND

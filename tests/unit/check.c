@@ -95,8 +95,7 @@ UNIT_TEST(bins)
 
 UNIT_TEST(mappings)
 {
-    size_t count;
-    expect_fault("D1:", (void *)&mappings_list(&count)->bytes, 40);
+    expect_fault("D1:", &mapping_table.array->bytes, 40);
 }
 
 int main(void)

@@ -1,0 +1,105 @@
+#include "cli/remote.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/support.h"
+
+bool remote_read(const struct remote *remote, const void *address, void *copy, size_t bytes)
+{
+    bool is_whole = pread(remote->memory, copy, bytes, (off_t)address) == (ssize_t)bytes;
+    if (!is_whole)
+        memset(copy, 0, bytes);
+    return is_whole;
+}
+
+static bool is_beacon_at(struct remote *remote, const char *address)
+{
+    struct beacon *beacon = &remote->beacon;
+    remote_read(remote, address, beacon, sizeof *beacon);
+    beacon->version[sizeof beacon->version - 1] = beacon->mode[sizeof beacon->mode - 1] = '\0';
+    return (const char *)beacon->self == address;
+}
+
+static bool search_area(struct remote *remote, const char *start, const char *end)
+{
+    char page[PAGE_BYTES];
+    for (; start < end && remote_read(remote, start, page, sizeof page); start += sizeof page)
+        for (size_t offset = 0; offset < sizeof page; offset += _Alignof(struct beacon))
+            if (memcmp(page + offset, BEACON_SIGNATURE, sizeof BEACON_SIGNATURE) == 0 &&
+                is_beacon_at(remote, start + offset))
+                return true;
+    return false;
+}
+
+/*
+ * Searches the data of the files whose code is mapped, and whose paths contain `part`. A line is
+ * "start-end rights offset device inode path".
+ */
+static bool search_modules(struct remote *remote, FILE *maps, const char *part)
+{
+    char *line = NULL;
+    size_t room = 0;
+    unsigned long inode_with_code = 0;
+    bool is_found = false;
+    rewind(maps);
+    while (!is_found && getline(&line, &room, maps) > 0) {
+        char *rights;
+        uintptr_t start = strtoul(line, &rights, 16);
+        uintptr_t end = strtoul(rights + 1, &rights, 16);
+        const char *device = strchr(rights, ':');
+        unsigned long inode = device ? strtoul(strchrnul(device, ' '), NULL, 10) : 0;
+        if (inode != 0 && rights[3] == 'x')
+            inode_with_code = inode;
+        else if (inode != 0 && inode == inode_with_code && strncmp(rights, " rw-p", 5) == 0)
+            is_found = strstr(line, part) && search_area(remote, (char *)start, (char *)end);
+    }
+    free(line);
+    return is_found;
+}
+
+static bool open_through(struct remote *remote, const char *task)
+{
+    char *memory_path = formatted("%s/mem", task);
+    char *maps_path = formatted("%s/maps", task);
+    FILE *maps = fopen(maps_path, "re");
+    bool has_memory = maps && getc(maps) != EOF;
+    remote->memory = has_memory ? open(memory_path, O_RDONLY | O_CLOEXEC) : -1;
+    if ((has_memory || !maps) && remote->memory < 0 && errno != ENOENT && errno != ESRCH)
+        fail("cannot read process %d: %s; it takes the right to trace it, which root has",
+             remote->pid, strerror(errno));
+    /* By name first, which spares the process the pages of all its other libraries. */
+    if (remote->memory >= 0)
+        remote->has_beacon =
+            search_modules(remote, maps, "scalemm") || search_modules(remote, maps, "");
+    if (maps)
+        fclose(maps);
+    free(maps_path);
+    free(memory_path);
+    return remote->memory >= 0;
+}
+
+/* Through any thread, since the first may have exited. */
+bool remote_open(struct remote *remote, pid_t pid)
+{
+    *remote = (struct remote){.pid = pid};
+    char *pattern = formatted("/proc/%d/task/*", pid);
+    glob_t tasks;
+    bool is_open = false;
+    if (glob(pattern, GLOB_NOSORT, NULL, &tasks) == 0) {
+        for (size_t i = 0; !is_open && i < tasks.gl_pathc; i++)
+            is_open = open_through(remote, tasks.gl_pathv[i]);
+        globfree(&tasks);
+    }
+    free(pattern);
+    return is_open;
+}
+
+void remote_close(const struct remote *remote)
+{
+    close(remote->memory);
+}

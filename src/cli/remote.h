@@ -1,0 +1,23 @@
+/* Reads another process's memory, which it need not notice. What is read is never trusted. */
+#ifndef CLI_REMOTE_H
+#define CLI_REMOTE_H
+
+#include <sys/types.h>
+
+#include "report/beacon.h"
+
+struct remote {
+    pid_t pid;
+    int memory;
+    bool has_beacon;
+    struct beacon beacon; /* its strings are terminated */
+};
+
+/* False if there is no such process, or it has ended. Fails if it may not be read. */
+bool remote_open(struct remote *remote, pid_t pid);
+void remote_close(const struct remote *remote);
+
+/* On failure the copy is all zero. */
+bool remote_read(const struct remote *remote, const void *address, void *copy, size_t bytes);
+
+#endif

@@ -1,0 +1,132 @@
+#include "cli/remote_heap.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/support.h"
+#include "heap/kinds.h"
+#include "heap/sums.h"
+
+/* Far beyond any real heap: they only end the walk of a damaged one. */
+enum { MOST_CACHES = 1 << 20, MOST_MAPPINGS = 1 << 20, MOST_ZONES = 1 << 14 };
+
+static const struct cache *first_cache(const struct remote *remote)
+{
+    const void *first;
+    remote_read(remote, remote->beacon.first_cache, &first, sizeof first);
+    return first;
+}
+
+bool remote_heap_is_active(const struct remote *remote)
+{
+    return remote->has_beacon &&
+           (remote->beacon.bound_malloc == remote->beacon.own_malloc || first_cache(remote));
+}
+
+/* A bin may be moving to another array, and its ends then say nothing. */
+static void count_bins(size_t cached[CLASS_COUNT], const struct bin *bins, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t top = (uintptr_t)bin_top(&bins[i]);
+        if (top <= (uintptr_t)bins[i].limit)
+            cached[i % CLASS_COUNT] += excess(top, (uintptr_t)bins[i].bottom) / sizeof(void *);
+    }
+}
+
+static void add_managers(const struct remote *remote, struct heap_stats *stats)
+{
+    static struct cache cache;
+    static struct bin kind_bins[OTHER_KINDS * CLASS_COUNT];
+    size_t cached[CLASS_COUNT] = {0};
+    const struct cache *next = first_cache(remote);
+    for (size_t i = 0; next && i < MOST_CACHES; i++, next = cache.next) {
+        remote_read(remote, next, &cache, sizeof cache);
+        remote_read(remote, cache.kind_bins, kind_bins, sizeof kind_bins);
+        sums_add_manager(stats, &cache.manager);
+        count_bins(cached, cache.bins, CLASS_COUNT);
+        count_bins(cached, kind_bins, COUNT_OF(kind_bins));
+        stats->totals.threads += cache.is_occupied && !cache.is_abandoned;
+    }
+    for (size_t i = 0; i < SHARED_MANAGERS; i++) {
+        remote_read(remote, remote->beacon.shared_managers + i, &cache.manager,
+                    sizeof cache.manager);
+        sums_add_manager(stats, &cache.manager);
+    }
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++)
+        sums_note_cached(stats, class_id, cached[class_id]);
+}
+
+static void add_mappings(const struct remote *remote, struct remote_heap *heap)
+{
+    struct mapping_table table;
+    remote_read(remote, remote->beacon.mappings, &table, sizeof table);
+    size_t count = min_size(table.count, MOST_MAPPINGS);
+    struct mapping *mappings = allocate(count + 1, sizeof *mappings);
+    remote_read(remote, table.array, mappings, count * sizeof *mappings);
+    sums_add_mappings(&heap->stats, mappings, count);
+    heap->huge_bytes[TIER_LARGE] = heap->stats.totals.huge_page_bytes;
+    free(mappings);
+}
+
+static void add_span(struct remote_heap *heap, const struct zone *zone, const struct span *span)
+{
+    if (span->class_id >= CLASS_COUNT)
+        return;
+    enum tier tier = span->class_id ? tier_of_class(span->class_id) : TIER_LARGE;
+    size_t bytes =
+        span->class_id ? size_classes[span->class_id].block_bytes : span->large_pages * PAGE_BYTES;
+    size_t start = (uintptr_t)span->start % ZONE_BYTES;
+    size_t end = min_size(start + bytes, ZONE_BYTES);
+    for (size_t next; start < end; start = next) {
+        next = min_size(align_down(start, RANGE_BYTES) + RANGE_BYTES, end);
+        if (range_may_be_huge(&zone->ranges[start / RANGE_BYTES]))
+            heap->huge_bytes[tier] += next - start;
+    }
+}
+
+static void add_range(const struct remote *remote, struct remote_heap *heap,
+                      const struct zone *zone, const struct range *range)
+{
+    struct span spans[UNITS_PER_RANGE];
+    bool is_read = false;
+    for (size_t unit = 0; unit < UNITS_PER_RANGE; unit++) {
+        size_t role = role_of(range, unit);
+        if (role != ROLE_LARGE && !(role == ROLE_FIRST_OF_BLOCK && range_may_be_huge(range)))
+            continue;
+        if (!is_read && !(is_read = remote_read(remote, range->table, spans, sizeof spans)))
+            return;
+        add_span(heap, zone, &spans[unit]);
+    }
+}
+
+static void add_huge_spans(const struct remote *remote, struct remote_heap *heap)
+{
+    static struct zone zone;
+    struct zones all;
+    remote_read(remote, remote->beacon.zones, &all, sizeof all);
+    const struct zone *next = all.first;
+    for (size_t i = 0; next && i < MOST_ZONES; i++, next = zone.next) {
+        remote_read(remote, next, &zone, sizeof zone);
+        for (size_t number = 0; number < RANGES_PER_ZONE; number++)
+            add_range(remote, heap, &zone, &zone.ranges[number]);
+    }
+}
+
+bool remote_heap_read(const struct remote *remote, struct remote_heap *heap)
+{
+    static const uint32_t layout[] = BEACON_LAYOUT;
+    const struct beacon *beacon = &remote->beacon;
+    if (memcmp(beacon->layout, layout, sizeof layout) != 0)
+        return false;
+    *heap = (struct remote_heap){0};
+    struct page_counts pages;
+    remote_read(remote, beacon->size_classes, size_classes, sizeof size_classes);
+    remote_read(remote, beacon->limits, &heap->limits, sizeof heap->limits);
+    remote_read(remote, beacon->page_counts, &pages, sizeof pages);
+    add_managers(remote, &heap->stats);
+    add_mappings(remote, heap);
+    if (pages.huge > 0)
+        add_huge_spans(remote, heap);
+    sums_finish(&heap->stats, &pages);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Adds up stats.h's figures, in this order. It follows no pointer, so the parts may be copies. */
+#ifndef HEAP_SUMS_H
+#define HEAP_SUMS_H
+
+#include "heap/free_pages.h"
+#include "heap/manager.h"
+#include "heap/mappings.h"
+#include "heap/stats.h"
+
+void sums_add_manager(struct heap_stats *stats, const struct manager *manager);
+void sums_note_cached(struct heap_stats *stats, size_t class_id, size_t items);
+void sums_add_mappings(struct heap_stats *stats, const struct mapping *mappings, size_t count);
+void sums_finish(struct heap_stats *stats, const struct page_counts *pages);
+
+#endif

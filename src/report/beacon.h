@@ -1,0 +1,42 @@
+/*
+ * How the scalemm command finds the heap of a process that runs none of our code for it.
+ *
+ * The beacon is data of the library, found by its signature and its own address. The
+ * command then reads the heap's structures through /proc/PID/mem, which it understands only if
+ * `layout` is its own. The fields up to that one are the same in every release.
+ */
+#ifndef REPORT_BEACON_H
+#define REPORT_BEACON_H
+
+#include "heap/cache.h"
+#include "heap/free_pages.h"
+#include "heap/limits.h"
+#include "heap/mappings.h"
+
+#define BEACON_SIGNATURE "scalemm beacon"
+
+/* The first number counts changes of meaning that leave the sizes as they are. */
+#define BEACON_LAYOUT                                                                              \
+    {                                                                                              \
+        1, sizeof(struct cache), sizeof(struct zone), sizeof(struct span_table),                   \
+            sizeof(struct mapping), sizeof(struct page_counts), SHARED_MANAGERS, CLASS_COUNT       \
+    }
+
+struct beacon {
+    _Alignas(CACHE_LINE) char signature[16];
+    const struct beacon *self;
+    char version[24];
+    char mode[16];
+    void *(*bound_malloc)(size_t size), *(*own_malloc)(size_t size);
+    const _Atomic(struct cache *) *first_cache;
+    uint32_t layout[8];
+
+    const struct manager *shared_managers;
+    const struct size_class *size_classes;
+    const struct page_counts *page_counts;
+    const struct mapping_table *mappings;
+    const struct zones *zones;
+    const struct limits *limits;
+};
+
+#endif
