@@ -10,7 +10,6 @@ libc_sources += \
 	preload/deepbind_start.c \
 	preload/jemalloc_allocx.c preload/jemalloc_control.c preload/jemalloc_names.h \
 	preload/libc_names.h \
-	preload/loaded_object.c preload/loaded_object.h \
 	preload/malloc_extras.c \
 	preload/malloc_family.c \
 	preload/signal_stack.c

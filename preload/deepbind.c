@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "preload/loaded_object.h"
+#include "os/loaded_object.h"
 
 /* Arrays, not pointers: nothing to relocate in the many processes that never come here. */
 static const char replaced_names[][20] = {

@@ -10,8 +10,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "os/loaded_object.h"
 #include "os/text.h"
-#include "preload/loaded_object.h"
 
 enum { MOST_OPERATORS = 32 };
 
@@ -20,9 +20,9 @@ struct operators {
     struct {
         ElfW(Sym) * symbol;
         ElfW(Sym) as_defined;
+        const char *name;
         uintptr_t old, new;
     } all[MOST_OPERATORS];
-    bool has_failed;
 };
 
 static bool is_operator(const char *name)
@@ -42,6 +42,7 @@ static void hide(struct operators *operators, const struct object *library)
         if (!is_function_definition(symbol) || !is_operator(library->names + symbol->st_name))
             continue;
         operators->all[operators->count].symbol = symbol;
+        operators->all[operators->count].name = library->names + symbol->st_name;
         operators->all[operators->count].as_defined = *symbol;
         operators->all[operators->count++].old = library->base + symbol->st_value;
         symbol->st_shndx = SHN_UNDEF;
@@ -50,53 +51,31 @@ static void hide(struct operators *operators, const struct object *library)
 }
 
 /* The next, and not the default: that could be the program's own stub for the same name. */
-static bool find_successors(struct operators *operators, const struct object *library)
+static bool find_successors(struct operators *operators)
 {
     for (size_t i = 0; i < operators->count; i++) {
-        const char *name = library->names + operators->all[i].symbol->st_name;
-        operators->all[i].new = (uintptr_t)dlsym(RTLD_NEXT, name);
+        operators->all[i].new = (uintptr_t)dlsym(RTLD_NEXT, operators->all[i].name);
         if (!operators->all[i].new)
             return false;
     }
     return true;
 }
 
-static void rebind_slot(struct operators *operators, const struct object *object, uintptr_t *slot)
+/* Several names may share one address. */
+static uintptr_t choose_binding(const char *name, uintptr_t address, void *context)
 {
-    uintptr_t value;
-    memcpy(&value, slot, sizeof value);
-    for (size_t i = 0; i < operators->count; i++) {
-        if (value != operators->all[i].old)
-            continue;
-        bool is_open = object_protect(object, slot, sizeof *slot, PROT_WRITE);
-        if (is_open)
-            memcpy(slot, &operators->all[i].new, sizeof *slot);
-        operators->has_failed |= !is_open || !object_protect(object, slot, sizeof *slot, 0);
-        return;
-    }
-}
-
-static void rebind_table(struct operators *operators, const struct object *object,
-                         ElfW(Sxword) table_tag, ElfW(Sxword) size_tag)
-{
-    const ElfW(Rela) *table = object_table(object, table_tag);
-    size_t count = table ? object_number(object, size_tag) / sizeof *table : 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t symbol = ELF64_R_SYM(table[i].r_info);
-        if (symbol != STN_UNDEF && is_operator(object->names + object->symbols[symbol].st_name))
-            rebind_slot(operators, object, (uintptr_t *)(object->base + table[i].r_offset));
-    }
+    const struct operators *operators = context;
+    for (size_t i = 0; i < operators->count; i++)
+        if (address == operators->all[i].old && strcmp(name, operators->all[i].name) == 0)
+            return operators->all[i].new;
+    return address;
 }
 
 static int rebind_object(struct dl_phdr_info *info, size_t info_size, void *operators)
 {
     (void)info_size;
     struct object object = object_from(info);
-    if (object_read_symbols(&object)) {
-        rebind_table(operators, &object, DT_RELA, DT_RELASZ);
-        rebind_table(operators, &object, DT_JMPREL, DT_PLTRELSZ);
-    }
-    return 0;
+    return object_read_symbols(&object) && !object_rebind(&object, choose_binding, operators);
 }
 
 static bool unbind_operators(const struct object *library)
@@ -105,12 +84,11 @@ static bool unbind_operators(const struct object *library)
     if (!object_protect_symbols(library, PROT_WRITE))
         return false;
     hide(&operators, library);
-    bool has_successors = find_successors(&operators, library);
+    bool has_successors = find_successors(&operators);
     for (size_t i = 0; !has_successors && i < operators.count; i++)
         *operators.all[i].symbol = operators.all[i].as_defined;
-    if (has_successors && operators.count > 0)
-        dl_iterate_phdr(rebind_object, &operators);
-    return object_protect_symbols(library, 0) && has_successors && !operators.has_failed;
+    return object_protect_symbols(library, 0) && has_successors &&
+           (operators.count == 0 || dl_iterate_phdr(rebind_object, &operators) == 0);
 }
 
 static void complain(const char *path)

@@ -10,6 +10,7 @@ core_sources += \
 	src/os/interruption.c src/os/interruption.h \
 	src/os/kept_stderr.c src/os/kept_stderr.h \
 	src/os/lifeline.c src/os/lifeline.h \
+	src/os/loaded_object.c src/os/loaded_object.h \
 	src/os/lock.c src/os/lock.h \
 	src/os/mailbox.h \
 	src/os/memory.c src/os/memory.h \

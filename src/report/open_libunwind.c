@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
 #include "os/cpu.h"
+#include "os/loaded_object.h"
 #include "report/unwinder.h"
 
 #if defined(__x86_64__)
@@ -127,6 +129,20 @@ static void find_two_vacant_descriptors(long fds[2])
         OS_CALL(close, fds[i]);
 }
 
+static int refuse(void)
+{
+    errno = ENOSYS;
+    return -1;
+}
+
+/* libunwind tries mincore when it starts, which systemd's filter for services answers by killing.
+ */
+static uintptr_t without_mincore(const char *name, uintptr_t address, void *unused)
+{
+    (void)unused;
+    return strcmp(name, "mincore") == 0 ? (uintptr_t)refuse : address;
+}
+
 /*
  * libunwind tests addresses through a pipe, and would go on using its numbers after the program had
  * closed and reused them; so it gets another test, and the pipe is closed. Its shared cache is
@@ -139,6 +155,9 @@ static bool tame(void *handle)
     __typeof__(unw_set_caching_policy) *set_caching_policy = FIND(handle, unw_set_caching_policy);
     if (!space || !get_accessors || !set_caching_policy)
         return false;
+    struct object object;
+    if (object_find_holder(space, &object) && object_read_symbols(&object))
+        object_rebind(&object, without_mincore, NULL);
     long pipe_fds[2];
     find_two_vacant_descriptors(pipe_fds);
     set_caching_policy(*space, UNW_CACHE_NONE);

@@ -71,11 +71,14 @@ CASE(allocx_refuses_the_impossible_and_keeps_the_block)
         REQUIRE(!rallocx(block, PTRDIFF_MAX, flags) && holds_only(block, 0xee, 100));
     }
     REQUIRE(!mallocx(1, 63) && nallocx(1, 63) == 0);
+    free(block);
 }
 
 CASE(allocx_touches_no_large_zeroed_block)
 {
-    REQUIRE(opaque(mallocx(500 * MIB, 6 | MALLOCX_ZERO)) && peak_resident_bytes() < 50 * MIB);
+    void *block = mallocx(500 * MIB, 6 | MALLOCX_ZERO);
+    REQUIRE(block && peak_resident_bytes() < 50 * MIB);
+    free(block);
 }
 
 static size_t read_size(const char *name)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import CompareError
 from ..workload import Workload
-from . import benchmarks, collector, leak_tools, more, programs
+from . import benchmarks, collector, leak_tools, more, programs, service
 from .row_programs import NotBuilt
 
 Plan = dict[str, list[Workload]]  # by suite
@@ -16,6 +16,7 @@ Plan = dict[str, list[Workload]]  # by suite
 _SUITES: Mapping[str, Callable[[Path], list[Workload]]] = {
     "programs": lambda _: programs.WORKLOADS,
     "more": lambda _: more.WORKLOADS,
+    "service": lambda _: service.WORKLOADS,
     "synthetic": benchmarks.synthetic,
     "latency": benchmarks.latency,
     "hot-pair": benchmarks.hot_pair,

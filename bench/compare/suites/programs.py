@@ -48,5 +48,5 @@ WORKLOADS = [
     Workload("g++", "compile template-heavy C++",
              lambda setting: compile_templates("g++", setting), {"g++": "g++"}),
     Workload("redis", "serve a pipelined stream of session, cache and ranking updates",
-             redis.prepare, {"redis-server": "redis-server", "redis-cli": "redis-tools"}),
+             redis.prepare, redis.NEEDS),
 ]

@@ -1,6 +1,6 @@
 /* The dynamic symbols and relocations of a program or shared library, as the loader mapped it. */
-#ifndef PRELOAD_LOADED_OBJECT_H
-#define PRELOAD_LOADED_OBJECT_H
+#ifndef OS_LOADED_OBJECT_H
+#define OS_LOADED_OBJECT_H
 
 #include <link.h>
 #include <stdbool.h>
@@ -19,16 +19,18 @@ struct object {
 struct object object_from(const struct dl_phdr_info *info);
 bool object_find_holder(const void *address, struct object *result);
 
-/* For a tag whose value is a number, and for one whose value is an address; 0 if it is absent. */
-size_t object_number(const struct object *object, ElfW(Sxword) tag);
-void *object_table(const struct object *object, ElfW(Sxword) tag);
-
 bool object_read_symbols(struct object *object);
 bool is_function_definition(const ElfW(Sym) * symbol);
 const ElfW(Sym) * object_find_function(const struct object *object, const char *name);
 
-/* Gives the pages of these bytes the rights that the loader gave them, and `extra_rights`. */
-bool object_protect(const struct object *object, const void *start, size_t bytes, int extra_rights);
+/* Gives the symbols' pages the rights that the loader gave them, and `extra_rights`. */
 bool object_protect_symbols(const struct object *object, int extra_rights);
+
+/*
+ * Binds anew each of the object's references for which `choose` returns another address than the
+ * one that it has. False if some could not be written.
+ */
+typedef uintptr_t binding_chooser(const char *name, uintptr_t address, void *context);
+bool object_rebind(const struct object *object, binding_chooser *choose, void *context);
 
 #endif

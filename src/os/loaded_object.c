@@ -1,4 +1,4 @@
-#include "preload/loaded_object.h"
+#include "os/loaded_object.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -50,7 +50,7 @@ static const ElfW(Dyn) * dynamic_section(const struct object *object)
     return NULL;
 }
 
-size_t object_number(const struct object *object, ElfW(Sxword) tag)
+static size_t object_number(const struct object *object, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = dynamic_section(object); entry && entry->d_tag; entry++)
         if (entry->d_tag == tag)
@@ -59,7 +59,7 @@ size_t object_number(const struct object *object, ElfW(Sxword) tag)
 }
 
 /* The loader has added the base already, unless the section is read-only. */
-void *object_table(const struct object *object, ElfW(Sxword) tag)
+static void *object_table(const struct object *object, ElfW(Sxword) tag)
 {
     uintptr_t address = object_number(object, tag);
     return (void *)(address && address < object->base ? object->base + address : address);
@@ -123,7 +123,8 @@ static bool is_sealed(const struct object *object, uintptr_t page)
 }
 
 /* Keeps the segment's own rights: on aarch64 these pages can hold code that we are running. */
-bool object_protect(const struct object *object, const void *start, size_t bytes, int extra_rights)
+static bool object_protect(const struct object *object, const void *start, size_t bytes,
+                           int extra_rights)
 {
     const ElfW(Phdr) *segment = segment_holding(object, start);
     if (!segment)
@@ -139,4 +140,37 @@ bool object_protect_symbols(const struct object *object, int extra_rights)
 {
     return object_protect(object, object->symbols, object->symbol_count * sizeof *object->symbols,
                           extra_rights);
+}
+
+static bool write_slot(const struct object *object, void *slot, uintptr_t address)
+{
+    if (!object_protect(object, slot, sizeof address, PROT_WRITE))
+        return false;
+    memcpy(slot, &address, sizeof address);
+    return object_protect(object, slot, sizeof address, 0);
+}
+
+static bool rebind_table(const struct object *object, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag,
+                         binding_chooser *choose, void *context)
+{
+    const ElfW(Rela) *table = object_table(object, table_tag);
+    size_t count = table ? object_number(object, size_tag) / sizeof *table : 0;
+    bool is_done = true;
+    for (size_t i = 0; i < count; i++) {
+        const ElfW(Sym) *symbol = &object->symbols[ELF64_R_SYM(table[i].r_info)];
+        if (symbol->st_name == 0 || ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
+            continue;
+        void *slot = (void *)(object->base + table[i].r_offset);
+        uintptr_t address;
+        memcpy(&address, slot, sizeof address);
+        uintptr_t chosen = choose(object->names + symbol->st_name, address, context);
+        is_done &= chosen == address || write_slot(object, slot, chosen);
+    }
+    return is_done;
+}
+
+bool object_rebind(const struct object *object, binding_chooser *choose, void *context)
+{
+    return rebind_table(object, DT_RELA, DT_RELASZ, choose, context) &&
+           rebind_table(object, DT_JMPREL, DT_PLTRELSZ, choose, context);
 }

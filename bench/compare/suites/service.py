@@ -1,0 +1,60 @@
+"""redis-server as a cache: filled, expired and refilled with values of changing size, then flushed."""
+
+import random
+import re
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ..workload import PEAK_RSS, Figures, Job, Metric, Setting, Workload
+from . import redis
+from .row_programs import figure
+
+# The keys of each round, and the least size of their values. The largest is twice that.
+_ROUNDS = ((300_000, 100), (100_000, 700), (400_000, 30), (30_000, 3000), (200_000, 250))
+_EXPIRING_SHARE = 0.8
+_REQUEST_TIME = Metric("request_time", "Time per request", "ns")
+_FLUSHED_RSS = Metric("flushed_rss", "RSS 5 s after FLUSHALL", "MiB")
+
+
+def _requests(shrink: int) -> Iterator[tuple[object, ...]]:
+    """Reading a key that is due expires it, so no timer decides how much is live."""
+    chance = random.Random(1)
+    for number, (count, size) in enumerate(_ROUNDS):
+        keys = [f"cache:{number}:{index}" for index in range(count // shrink)]
+        for key in keys:
+            yield "SET", key, "v" * chance.randrange(size, 2 * size)
+        expiring = chance.sample(keys, int(len(keys) * _EXPIRING_SHARE))
+        yield from (("PEXPIRE", key, 1) for key in expiring)
+        yield from (("GET", key) for key in expiring)
+
+
+def _prepare(setting: Setting) -> Job:
+    requests = setting.folder / "requests"
+    count = redis.write_requests(requests, _requests(setting.size(1, 500)))
+
+    def drive(running: Callable[[], bool]) -> bytes:
+        client = redis.Client(setting.folder, running)
+        start = time.monotonic_ns()
+        client.send_all(requests)
+        elapsed = time.monotonic_ns() - start
+        found = re.search(rb"process_id:(\d+)", client.ask("INFO server"))
+        client.ask("FLUSHALL")
+        time.sleep(setting.size(5, 0))
+        resident = _resident_kib(int(found[1])) if found else 0
+        client.ask("SHUTDOWN NOSAVE")
+        return f"request {elapsed / count} ns\nflushed {resident / 1024} MiB\n".encode()
+
+    def read(output: str, measured: Figures) -> Figures:
+        return {_REQUEST_TIME: figure(output, "request"), PEAK_RSS: measured[PEAK_RSS],
+                _FLUSHED_RSS: figure(output, "flushed")}
+
+    return Job(redis.SERVER, client=drive, own_figures=read)
+
+
+def _resident_kib(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0])
+
+
+WORKLOADS = [Workload("redis-cache", "fill, expire and refill with changing sizes, then FLUSHALL",
+                      _prepare, redis.NEEDS)]
