@@ -102,9 +102,9 @@ EXTRA_DIST += scripts/compare scripts/heap-graphs scripts/quickstart bench/__ini
 	bench/compare/ratios.py bench/compare/runner.py bench/compare/suites/__init__.py \
 	bench/compare/suites/benchmarks.py bench/compare/suites/collector.py \
 	bench/compare/suites/inputs.py bench/compare/suites/leak_tools.py \
-	bench/compare/suites/row_programs.py \
+	bench/compare/suites/row_programs.py bench/compare/suites/service.py \
 	bench/compare/suites/more.py bench/compare/suites/programs.py \
-	bench/compare/suites/redis.py bench/compare/suites/service.py bench/compare/suites/z3.py bench/compare/text_report.py \
+	bench/compare/suites/redis.py bench/compare/suites/z3.py bench/compare/text_report.py \
 	bench/compare/toolchain.py bench/compare/user_command.py bench/compare/workload.py \
 	bench/programs/Archive.java bench/programs/bundle.js bench/programs/cities.jq \
 	bench/programs/order_report.py bench/programs/recommend.rb \

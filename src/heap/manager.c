@@ -177,13 +177,22 @@ static NEVER_INLINE void retire_block(struct manager *manager, struct span *bloc
     stash_give(&manager->stash, block_destroy(block));
 }
 
-size_t manager_make_holes(struct manager *manager, bool in_huge_pages_too)
+/* One hole breaks up a huge page, which then costs time for as long as it is in use. */
+static bool deserves_holes(const struct span *block, enum splitting splitting)
+{
+    if (splitting == SPLIT_ALWAYS || !range_may_be_huge(range_of(block->start)))
+        return true;
+    return splitting == SPLIT_FOR_GAIN && 2 * count_bits(holes_possible(block)) * PAGE_BYTES >=
+                                              size_classes[block->class_id].block_bytes;
+}
+
+size_t manager_make_holes(struct manager *manager, enum splitting splitting)
 {
     size_t before = manager->hole_bytes;
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
         struct span *first = manager->shelves[class_id].partial;
         for (struct span *block = first; block; block = block->next == first ? NULL : block->next)
-            if (in_huge_pages_too || !range_may_be_huge(range_of(block->start)))
+            if (deserves_holes(block, splitting))
                 count_holes(manager, class_id, holes_make(block));
     }
     manager->slack_when_swept = manager_slack(manager);
@@ -195,7 +204,7 @@ static void sweep_if_slack_grew(struct manager *manager, size_t tolerated)
 {
     size_t before = manager->slack_when_swept;
     if (manager_slack(manager) > tolerated + before + before / 8)
-        manager_make_holes(manager, true);
+        manager_make_holes(manager, limits_are_near() ? SPLIT_ALWAYS : SPLIT_FOR_GAIN);
 }
 
 void manager_heed_limits(struct manager *manager)
@@ -218,6 +227,12 @@ static void limit_slack(struct manager *manager, size_t class_id, size_t sparse)
     if (free_bytes_of(manager, class_id) > SLACK_TOLERATED + sparse * used_bytes)
         sweep_if_slack_grew(manager, SLACK_TOLERATED);
     manager_heed_limits(manager);
+}
+
+void manager_note_rise(struct manager *manager)
+{
+    if (manager_slack(manager) > manager->used_bytes / 2)
+        sweep_if_slack_grew(manager, SLACK_TOLERATED);
 }
 
 void manager_decay(struct manager *manager)

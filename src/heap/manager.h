@@ -100,10 +100,16 @@ static inline size_t manager_slack(const struct manager *manager)
 /* Once in each period of decay: gives up its runs, and makes holes if it has stayed sparse. */
 void manager_decay(struct manager *manager);
 
+/* The heap is at a new height, so it is not being torn down: makes holes if much is free. */
+void manager_note_rise(struct manager *manager);
+
 /* Near the soft limit, makes holes as soon as there is a little to gain. */
 void manager_heed_limits(struct manager *manager);
 
+/* Whether holes may break up huge pages. */
+enum splitting { SPLIT_NEVER, SPLIT_FOR_GAIN, SPLIT_ALWAYS };
+
 /* Purges the free pages within blocks, and returns how many bytes that was. */
-size_t manager_make_holes(struct manager *manager, bool in_huge_pages_too);
+size_t manager_make_holes(struct manager *manager, enum splitting splitting);
 
 #endif

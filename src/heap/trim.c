@@ -8,7 +8,7 @@ static void trim_manager(struct manager *manager, void *purged_bytes)
     lock_acquire(&manager->lock);
     stash_empty(&manager->stash);
     if (purged_bytes)
-        *(size_t *)purged_bytes += manager_make_holes(manager, true);
+        *(size_t *)purged_bytes += manager_make_holes(manager, SPLIT_ALWAYS);
     lock_release(&manager->lock);
 }
 

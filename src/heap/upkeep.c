@@ -7,13 +7,14 @@
 
 #define SMALLEST_SWEPT_SLACK (2 * MIB)
 
-/* A sweep visits every partial block, so the leap has to be in proportion to pay for it. */
-static void make_holes_for_leap(struct manager *manager, size_t bytes)
+/* A sweep visits every partial block, so a leap has to be in proportion to pay for it. */
+static void make_holes_for_rise(struct manager *manager, size_t pages)
 {
     lock_acquire(&manager->lock);
+    manager_note_rise(manager);
     size_t slack = manager_slack(manager);
-    if (slack >= SMALLEST_SWEPT_SLACK && slack <= 2 * bytes)
-        manager_make_holes(manager, false);
+    if (pages >= LEAP_PAGES && slack >= SMALLEST_SWEPT_SLACK && slack <= 2 * pages * PAGE_BYTES)
+        manager_make_holes(manager, SPLIT_NEVER);
     lock_release(&manager->lock);
 }
 
@@ -31,8 +32,7 @@ void upkeep_after_rise(struct cache *cache)
     size_t rise = cache->manager.stash.rise;
     cache->manager.stash.rise = 0;
     cache_unpin(cache);
-    if (rise >= LEAP_PAGES)
-        make_holes_for_leap(&cache->manager, rise * PAGE_BYTES);
+    make_holes_for_rise(&cache->manager, rise);
     threads_reap_some();
     if (limits_are_near())
         threads_each_manager(heed_limits, NULL);

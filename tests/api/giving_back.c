@@ -127,6 +127,18 @@ UNIT_TEST(one_size_reuses_what_another_freed)
     block_set_destroy(&first);
 }
 
+UNIT_TEST(growth_in_one_size_purges_between_the_survivors_of_another)
+{
+    struct block_set first = start_with(4096, 64 * MIB);
+    block_set_fill(&first);
+    block_set_thin(&first, 2);
+    struct block_set second = block_set_create(smm_malloc, smm_free, MINI_SIZE, 32 * MIB);
+    block_set_fill(&second);
+    assert_in_range(used_bytes(), 0, 80 * MIB);
+    block_set_destroy(&second);
+    block_set_destroy(&first);
+}
+
 UNIT_TEST(shrinking_a_buffer_gives_its_tail_back)
 {
     struct block_set set = start_with(BIG_HEAP, BIG_HEAP);
@@ -165,6 +177,7 @@ int main(void)
         cmocka_unit_test(memory_goes_back_after_its_owner_exits),
         cmocka_unit_test(gaps_that_an_exited_thread_left_are_filled),
         cmocka_unit_test(one_size_reuses_what_another_freed),
+        cmocka_unit_test(growth_in_one_size_purges_between_the_survivors_of_another),
         cmocka_unit_test(shrinking_a_buffer_gives_its_tail_back),
         cmocka_unit_test(calloc_leaves_fresh_pages_untouched),
     };

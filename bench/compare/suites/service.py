@@ -11,7 +11,7 @@ from . import redis
 from .row_programs import figure
 
 # The keys of each round, and the least size of their values. The largest is twice that.
-_ROUNDS = ((300_000, 100), (100_000, 700), (400_000, 30), (30_000, 3000), (200_000, 250))
+_ROUNDS = ((120_000, 100), (50_000, 700), (160_000, 30), (15_000, 3000), (80_000, 250))
 _EXPIRING_SHARE = 0.8
 _REQUEST_TIME = Metric("request_time", "Time per request", "ns")
 _FLUSHED_RSS = Metric("flushed_rss", "RSS 5 s after FLUSHALL", "MiB")
