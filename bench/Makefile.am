@@ -87,7 +87,7 @@ bench_startup_empty_so_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@
 bench-programs: $(bench_programs)
 
 ## For example: make bench BENCH_FLAGS='-w pair/16 -a jemalloc,scalemm'
-BENCH_FLAGS = --suite programs,synthetic,latency,hot-pair,startup,footprint,scaling,collector \
+BENCH_FLAGS = --suite programs,service,synthetic,latency,hot-pair,startup,footprint,scaling,collector \
 	--repeats 3 --json bench.json
 bench: libscalemm.la bench-programs
 	CC='$(CC)' $(srcdir)/scripts/compare --build . $(BENCH_FLAGS)
