@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +97,7 @@ static void *contend(void *unused)
     for (size_t i = 0; i < 300; i++) {
         void *block = opaque(malloc(40 * MIB));
         REQUIRE(!block || holders++ == 0);
+        sched_yield();
         holders -= block != NULL;
         free(block);
     }
