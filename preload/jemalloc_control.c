@@ -14,19 +14,23 @@
 /* Programs that find mallctl read this unchecked, and compare it with jemalloc's versions. */
 #define JEMALLOC_VERSION "5.3.0-scalemm-" PACKAGE_VERSION
 
-enum { DEEPEST = 4, ALL_ARENAS = 4096 };
+enum { DEEPEST = 6, ALL_ARENAS = 4096 };
 
 enum total { ALLOCATED, ACTIVE, METADATA, RESIDENT, MAPPED, RETAINED, TOTAL_COUNT };
+
+/* All is in arena 0. */
+enum { ACTIVE_PAGES = TOTAL_COUNT, DIRTY_PAGES, SMALL_ALLOCATED, LARGE_ALLOCATED };
 
 enum meaning {
     /* Read only. */
     IS_TOTAL,
+    IS_ARENAS_TOTAL,
+    IS_ZERO,
     IS_VERSION,
     IS_PAGE,
     IS_QUANTUM,
     IS_ARENA_COUNT,
     IS_NEW_ARENA,
-    IS_NEW_CACHE,
     /* Read and written. A setting only remembers its value. */
     IS_EPOCH,
     IS_SETTING,
@@ -38,7 +42,7 @@ enum meaning {
 
 /* # stands for an arena's number. Arrays, not pointers, which every process would relocate. */
 static const struct control {
-    char name[28];
+    char name[32];
     uint8_t meaning;
     uint8_t bytes;
     uint16_t first_value;
@@ -49,6 +53,12 @@ static const struct control {
     [RESIDENT] = {"stats.resident", IS_TOTAL, sizeof(size_t), 0},
     [MAPPED] = {"stats.mapped", IS_TOTAL, sizeof(size_t), 0},
     [RETAINED] = {"stats.retained", IS_TOTAL, sizeof(size_t), 0},
+    [ACTIVE_PAGES] = {"stats.arenas.#.pactive", IS_ARENAS_TOTAL, sizeof(size_t), 0},
+    [DIRTY_PAGES] = {"stats.arenas.#.pdirty", IS_ARENAS_TOTAL, sizeof(size_t), 0},
+    [SMALL_ALLOCATED] = {"stats.arenas.#.small.allocated", IS_ARENAS_TOTAL, sizeof(size_t), 0},
+    [LARGE_ALLOCATED] = {"stats.arenas.#.large.allocated", IS_ARENAS_TOTAL, sizeof(size_t), 0},
+    {"stats.arenas.#.pmuzzy", IS_ZERO, sizeof(size_t), 0},
+    {"arenas.nbins", IS_ZERO, sizeof(unsigned), 0},
     {"version", IS_VERSION, sizeof(char *), 0},
     {"epoch", IS_EPOCH, sizeof(uint64_t), 0},
     {"arenas.page", IS_PAGE, sizeof(size_t), 0},
@@ -70,7 +80,7 @@ static const struct control {
     {"thread.idle", DOES_FLUSH, 0, 0},
     {"thread.tcache.enabled", IS_SETTING, sizeof(bool), true},
     {"thread.tcache.flush", DOES_FLUSH, 0, 0},
-    {"tcache.create", IS_NEW_CACHE, sizeof(unsigned), 0},
+    {"tcache.create", IS_ZERO, sizeof(unsigned), 0},
     {"tcache.flush", IS_SETTING, sizeof(unsigned), 0},
     {"tcache.destroy", IS_SETTING, sizeof(unsigned), 0},
 };
@@ -92,6 +102,10 @@ static uint64_t renew_totals(void)
     values[RESIDENT] = resident;
     values[MAPPED] = mapped;
     values[RETAINED] = excess(stats.totals.mapped_bytes, mapped);
+    values[ACTIVE_PAGES] = (resident - stats.free_page_bytes) / os_page_size();
+    values[DIRTY_PAGES] = stats.free_page_bytes / os_page_size();
+    values[SMALL_ALLOCATED] = stats.totals.live_bytes - stats.tiers[TIER_LARGE].live_bytes;
+    values[LARGE_ALLOCATED] = stats.tiers[TIER_LARGE].live_bytes;
     return ++epoch;
 }
 
@@ -135,14 +149,15 @@ static const struct control *find(const size_t *mib, size_t depth, bool may_be_s
     return NULL;
 }
 
-static uint64_t perform(const struct control *control, const uint64_t *new)
+static uint64_t perform(const struct control *control, const size_t *mib, const uint64_t *new)
 {
     _Atomic uint64_t *value = &values[control - controls];
     switch ((enum meaning)control->meaning) {
     case IS_TOTAL:
+    case IS_ARENAS_TOTAL:
         if (epoch == 0)
             renew_totals();
-        return *value;
+        return control->meaning == IS_TOTAL || mib[2] % ALL_ARENAS == 0 ? *value : 0;
     case IS_VERSION:
         return (uintptr_t)JEMALLOC_VERSION;
     case IS_PAGE:
@@ -165,7 +180,7 @@ static uint64_t perform(const struct control *control, const uint64_t *new)
         if (thread_cache)
             cache_flush(thread_cache);
         break;
-    case IS_NEW_CACHE:
+    case IS_ZERO:
     case DOES_NOTHING:
         break;
     }
@@ -173,9 +188,10 @@ static uint64_t perform(const struct control *control, const uint64_t *new)
 }
 
 /* Values of any width are the low bytes of a word, since both our CPUs are little-endian. */
-static int call(const struct control *control, void *old, size_t *old_size, const void *new,
-                size_t new_size)
+int mallctlbymib(const size_t *mib, size_t depth, void *old, size_t *old_size, void *new,
+                 size_t new_size)
 {
+    const struct control *control = find(mib, depth, false);
     if (!control)
         return ENOENT;
     bool is_writable = control->meaning == IS_EPOCH || control->meaning == IS_SETTING;
@@ -187,7 +203,7 @@ static int call(const struct control *control, void *old, size_t *old_size, cons
     uint64_t value = 0;
     if (new)
         memcpy(&value, new, new_size);
-    value = perform(control, new ? &value : NULL);
+    value = perform(control, mib, new ? &value : NULL);
     if (reads)
         memcpy(old, &value, control->bytes);
     return 0;
@@ -195,9 +211,9 @@ static int call(const struct control *control, void *old, size_t *old_size, cons
 
 int mallctl(const char *name, void *old, size_t *old_size, void *new, size_t new_size)
 {
-    size_t mib[DEEPEST];
+    size_t mib[DEEPEST] = {0};
     size_t depth = translate(name, mib);
-    return call(find(mib, depth, false), old, old_size, new, new_size);
+    return mallctlbymib(mib, depth, old, old_size, new, new_size);
 }
 
 int mallctlnametomib(const char *name, size_t *mib, size_t *depth)
@@ -209,12 +225,6 @@ int mallctlnametomib(const char *name, size_t *mib, size_t *depth)
     *depth = min_size(*depth, whole_depth);
     memcpy(mib, whole, *depth * sizeof *mib);
     return 0;
-}
-
-int mallctlbymib(const size_t *mib, size_t depth, void *old, size_t *old_size, void *new,
-                 size_t new_size)
-{
-    return call(find(mib, depth, false), old, old_size, new, new_size);
 }
 
 static const char *name_of_total(enum total total)

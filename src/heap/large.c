@@ -38,14 +38,6 @@ static struct page_grant make_span(struct manager *manager, struct page_request 
     return grant;
 }
 
-/* Under the manager's lock. */
-static void note_mapped(struct manager *manager, ptrdiff_t bytes)
-{
-    if (bytes > 0)
-        stash_empty(&manager->stash);
-    pages_note_outside(bytes);
-}
-
 static struct mapping try_mapping(struct large old, size_t size, size_t alignment,
                                   enum block_kind kind, bool is_huge)
 {
@@ -66,9 +58,10 @@ static char *map(struct manager *manager, struct large old, size_t size, size_t 
         mapping = try_mapping(old, size, alignment, kind, is_huge);
         if (!mapping.start && is_huge)
             mapping = try_mapping(old, size, alignment, kind, false);
-        if (mapping.start)
-            note_mapped(manager, (ptrdiff_t)(mapping.bytes - old.bytes));
-        pages_end_claim(pages_for(growth));
+        ptrdiff_t change = mapping.start ? (ptrdiff_t)(mapping.bytes - old.bytes) : 0;
+        if (change > 0)
+            stash_empty(&manager->stash);
+        pages_note_outside(change, pages_for(growth));
     }
     lock_release(&manager->lock);
     return mapping.start;
@@ -104,7 +97,7 @@ void large_free(struct manager *manager, struct large large)
         if (bytes == 0)
             misuse_stop(CALL_FREE, large.start, MISUSE_FREED);
         lock_acquire(&manager->lock);
-        note_mapped(manager, -(ptrdiff_t)bytes);
+        pages_note_outside(-(ptrdiff_t)bytes, 0);
         lock_release(&manager->lock);
         return;
     }

@@ -145,6 +145,15 @@ static bool fill_holes(struct manager *manager, struct span *block)
     return true;
 }
 
+/* At the hard limit. A block that needs no new pages becomes the first, if there is one. */
+static COLD struct span *turn_to_whole_block(struct shelf *shelf)
+{
+    for (struct span *block = shelf->partial->next; block != shelf->partial; block = block->next)
+        if (!block_holes(block))
+            return shelf->partial = block;
+    return NULL;
+}
+
 size_t manager_take(struct manager *manager, size_t class_id, void **items, size_t most)
 {
     struct shelf *shelf = &manager->shelves[class_id];
@@ -153,7 +162,8 @@ size_t manager_take(struct manager *manager, size_t class_id, void **items, size
     size_t taken = 0;
     do {
         struct span *block = shelf->partial;
-        if (unlikely(block_holes(block)) && !fill_holes(manager, block))
+        if (unlikely(block_holes(block)) && !fill_holes(manager, block) &&
+            (taken > 0 || !(block = turn_to_whole_block(shelf))))
             break;
         size_t available = block_free_count(block);
         size_t count = min_size(available, most - taken);
@@ -196,21 +206,27 @@ size_t manager_make_holes(struct manager *manager, enum splitting splitting)
                 count_holes(manager, class_id, holes_make(block));
     }
     manager->slack_when_swept = manager_slack(manager);
+    manager->was_swept_fully = splitting == SPLIT_ALWAYS;
     return manager->hole_bytes - before;
 }
 
 /* A sweep visits every partial block, so the slack has to grow in proportion between two. */
-static void sweep_if_slack_grew(struct manager *manager, size_t tolerated)
+static void sweep_if_grown(struct manager *manager, size_t tolerated, enum splitting splitting)
 {
-    size_t before = manager->slack_when_swept;
+    bool reaches_further = splitting == SPLIT_ALWAYS && !manager->was_swept_fully;
+    size_t before = reaches_further ? 0 : manager->slack_when_swept;
     if (manager_slack(manager) > tolerated + before + before / 8)
-        manager_make_holes(manager, limits_are_near() ? SPLIT_ALWAYS : SPLIT_FOR_GAIN);
+        manager_make_holes(manager, splitting);
 }
 
-void manager_heed_limits(struct manager *manager)
+static void sweep_if_slack_grew(struct manager *manager)
 {
-    if (limits_are_near())
-        sweep_if_slack_grew(manager, limits.soft / 64);
+    sweep_if_grown(manager, SLACK_TOLERATED, limits_are_near() ? SPLIT_ALWAYS : SPLIT_FOR_GAIN);
+}
+
+void manager_squeeze(struct manager *manager)
+{
+    sweep_if_grown(manager, limits.soft / 64, SPLIT_ALWAYS);
 }
 
 static size_t free_bytes_of(const struct manager *manager, size_t class_id)
@@ -225,21 +241,22 @@ static void limit_slack(struct manager *manager, size_t class_id, size_t sparse)
     size_t used_bytes = manager->shelves[class_id].used * class_size(class_id);
     manager->slack_when_swept = min_size(manager->slack_when_swept, manager_slack(manager));
     if (free_bytes_of(manager, class_id) > SLACK_TOLERATED + sparse * used_bytes)
-        sweep_if_slack_grew(manager, SLACK_TOLERATED);
-    manager_heed_limits(manager);
+        sweep_if_slack_grew(manager);
+    if (limits_are_near())
+        manager_squeeze(manager);
 }
 
 void manager_note_rise(struct manager *manager)
 {
     if (manager_slack(manager) > manager->used_bytes / 2)
-        sweep_if_slack_grew(manager, SLACK_TOLERATED);
+        sweep_if_slack_grew(manager);
 }
 
 void manager_decay(struct manager *manager)
 {
     bool is_sparse = manager_slack(manager) > SPARSE * manager->used_bytes;
     if (is_sparse && manager->was_sparse)
-        sweep_if_slack_grew(manager, SLACK_TOLERATED);
+        sweep_if_slack_grew(manager);
     manager->was_sparse = is_sparse;
     stash_empty(&manager->stash);
 }

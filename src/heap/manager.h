@@ -4,7 +4,8 @@
  * partly used blocks of threads that exited or sleep until another thread needs a block.
  *
  *   M1  A shelf lists exactly those of the manager's blocks of its class that have a free item,
- *       and none of them is empty. They are reused in the order in which they got one.
+ *       and none of them is empty. Below the hard limit, they are reused in the order in which they
+ *       got one.
  *   M2  The counts are sums over the blocks that the manager owns.
  *
  * A thread holds at most one thread's manager's lock, and then at most one shared one's.
@@ -40,6 +41,7 @@ struct manager {
     _Alignas(CACHE_LINE) struct lock lock;
     size_t block_bytes, used_bytes, hole_bytes;
     size_t slack_when_swept;
+    bool was_swept_fully;
     bool was_sparse; /* at the last decay */
     /* Large spans made here less those freed here, modulo 2^64: only the heap's sum has meaning. */
     size_t large_spans, large_bytes;
@@ -103,8 +105,8 @@ void manager_decay(struct manager *manager);
 /* The heap is at a new height, so it is not being torn down: makes holes if much is free. */
 void manager_note_rise(struct manager *manager);
 
-/* Near the soft limit, makes holes as soon as there is a little to gain. */
-void manager_heed_limits(struct manager *manager);
+/* For a heap near its limits: makes holes if there is even a little to gain. */
+void manager_squeeze(struct manager *manager);
 
 /* Whether holes may break up huge pages. */
 enum splitting { SPLIT_NEVER, SPLIT_FOR_GAIN, SPLIT_ALWAYS };

@@ -196,9 +196,10 @@ void pages_end_claim(size_t pages)
     unlock();
 }
 
-void pages_note_outside(ptrdiff_t bytes)
+void pages_note_outside(ptrdiff_t bytes, size_t claim)
 {
     lock_acquire(&pages_lock);
+    claimed_pages -= limits.hard ? claim : 0;
     purge_note_outside(bytes / (ptrdiff_t)PAGE_BYTES);
     unlock();
 }

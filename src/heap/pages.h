@@ -41,8 +41,8 @@ void pages_give(const struct run *runs, size_t count);
 bool pages_claim(size_t pages);
 void pages_end_claim(size_t pages);
 
-/* Tells the page heap of memory that was mapped or unmapped outside it. */
-void pages_note_outside(ptrdiff_t bytes);
+/* Tells the page heap of memory that was mapped or unmapped outside it, and ends a claim. */
+void pages_note_outside(ptrdiff_t bytes, size_t claim);
 
 /* Needs no lock: the bytes that are in spans, stashes and direct mappings. */
 size_t pages_footprint(void);

@@ -38,10 +38,25 @@ size_t heap_trim(void)
     return hole_bytes + trim_pages(false);
 }
 
+static void squeeze(struct manager *manager, void *unused)
+{
+    (void)unused;
+    lock_acquire(&manager->lock);
+    stash_empty(&manager->stash);
+    manager_squeeze(manager);
+    lock_release(&manager->lock);
+}
+
+void heap_squeeze(void)
+{
+    threads_each_manager(squeeze, NULL);
+}
+
 /* Holes help only under our own limit: the system's count addresses. */
 void heap_make_way(void)
 {
-    size_t hole_bytes = 0;
-    gather_free_pages(limits.hard ? &hole_bytes : NULL);
+    gather_free_pages(NULL);
+    if (limits.hard)
+        heap_squeeze();
     trim_pages(true);
 }

@@ -3,6 +3,7 @@
 #include "heap/limits.h"
 #include "heap/purge.h"
 #include "heap/threads.h"
+#include "heap/trim.h"
 #include "os/clock.h"
 
 #define SMALLEST_SWEPT_SLACK (2 * MIB)
@@ -18,15 +19,6 @@ static void make_holes_for_rise(struct manager *manager, size_t pages)
     lock_release(&manager->lock);
 }
 
-static void heed_limits(struct manager *manager, void *unused)
-{
-    (void)unused;
-    lock_acquire(&manager->lock);
-    stash_empty(&manager->stash);
-    manager_heed_limits(manager);
-    lock_release(&manager->lock);
-}
-
 void upkeep_after_rise(struct cache *cache)
 {
     size_t rise = cache->manager.stash.rise;
@@ -35,7 +27,7 @@ void upkeep_after_rise(struct cache *cache)
     make_holes_for_rise(&cache->manager, rise);
     threads_reap_some();
     if (limits_are_near())
-        threads_each_manager(heed_limits, NULL);
+        heap_squeeze();
 }
 
 static void decay(struct manager *manager)

@@ -151,7 +151,7 @@ static void write_next_file(struct edition edition, bool searches_leaks)
     /* The command removes its folder without waiting for processes that outlive the first. */
     if (error && !report.is_failing && !(error == ENOENT && options.roll_call_folder.length > 0))
         complain(edition.fd, report.path, strlen(report.path), error);
-    report.is_failing = error;
+    report.is_failing = error && edition.fd >= 0;
 }
 
 void report_write_interim(int error_fd)

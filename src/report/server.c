@@ -53,7 +53,7 @@ static void complain_once(const char *reason)
 /* Interim reports keep our copy of stderr, to tell of their failures. */
 static bool leave_programs_descriptors(void)
 {
-    int kept = options.report_interval > 0 ? kept_stderr() : -1;
+    int kept = options.report_interval > 0 && !kept_stderr_is_pipe() ? kept_stderr() : -1;
     bool keeps = kept > REPORT_FD;
     return OS_CALL(close_range, keeps ? kept + 1 : 0, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
            (!keeps || OS_CALL(close_range, 0, kept - 1, 0) == 0);
@@ -104,6 +104,14 @@ static uint64_t next_report_time(void)
     return options.report_interval > 0 ? os_nanoseconds() + options.report_interval : NEVER;
 }
 
+static void write_interim_report(void)
+{
+    int error_fd = kept_stderr_is_pipe() ? kept_stderr_reopen() : kept_stderr();
+    report_write_interim(error_fd);
+    if (kept_stderr_is_pipe())
+        OS_CALL(close, error_fd);
+}
+
 static void *serve(void *unused)
 {
     recorder_try_loader();
@@ -120,7 +128,7 @@ static void *serve(void *unused)
         if (await_request(due))
             take_request();
         if (os_nanoseconds() >= due) {
-            report_write_interim(kept_stderr());
+            write_interim_report();
             due = next_report_time();
         }
     }
@@ -130,6 +138,8 @@ static void *serve(void *unused)
 static void stop(void *unused)
 {
     (void)unused;
+    if (options.report_interval > 0)
+        complain_once("the first thread has exited");
     pthread_cancel(server.thread);
     pthread_join(server.thread, NULL);
 }

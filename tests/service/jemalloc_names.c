@@ -106,6 +106,12 @@ CASE(mallctl_totals_are_true_as_of_the_epoch)
     size_t allocated = read_size("stats.allocated");
     REQUIRE(allocated == heap_stats().live_bytes && allocated - before >= 20 * MIB);
     REQUIRE(allocated < read_size("stats.active") && read_size("stats.metadata") > 0);
+    REQUIRE(read_size("stats.arenas.4096.small.allocated") +
+                read_size("stats.arenas.0.large.allocated") ==
+            allocated);
+    REQUIRE(read_size("stats.arenas.0.pactive") ==
+            read_size("stats.active") / read_size("arenas.page"));
+    REQUIRE(read_size("stats.arenas.1.pactive") + read_size("stats.arenas.4096.pmuzzy") == 0);
     REQUIRE(read_size("stats.active") <= read_size("stats.resident"));
     REQUIRE(read_size("stats.resident") < read_size("stats.mapped"));
     REQUIRE(read_size("stats.mapped") + read_size("stats.retained") == heap_stats().mapped_bytes);

@@ -90,6 +90,22 @@ CASE(hard_limit_counts_the_pages_between_survivors_only_while_they_are_used)
     require_peak_within_limit();
 }
 
+CASE(hard_limit_does_not_hide_free_items_behind_purged_ones)
+{
+    static void *volatile items[32 * MIB / 256];
+    struct link *large = NULL, *small = NULL;
+    for (size_t i = 0; i < COUNT_OF(items); i++)
+        items[i] = malloc(250);
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        if (i < COUNT_OF(items) / 2 ? i % 128 != 0 : i % 2 != 0) {
+            free(items[i]);
+            items[i] = NULL;
+        }
+    }
+    fill(&large, 40000, 2 * LIMIT);
+    REQUIRE(fill(&small, 250, 2 * LIMIT) > 7 * MIB);
+}
+
 static _Atomic size_t holders;
 
 static void *contend(void *unused)
@@ -111,6 +127,27 @@ CASE(hard_limit_holds_when_threads_race)
         threads[i] = thread_start(contend, NULL);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         thread_join(threads[i]);
+}
+
+static _Atomic bool is_over;
+
+static void *map_again_and_again(void *unused)
+{
+    for (size_t i = 0; i < 20000; i++)
+        free(opaque(malloc(40 * MIB)));
+    is_over = true;
+    return unused;
+}
+
+CASE(plain_hard_limit_counts_no_mapping_twice)
+{
+    pthread_t thread = thread_start(map_again_and_again, NULL);
+    while (!is_over) {
+        void *block = opaque(malloc(5 * MIB));
+        REQUIRE(block);
+        free(block);
+    }
+    thread_join(thread);
 }
 
 CASE(soft_limit_may_be_passed_and_leaves_no_reserve_there)

@@ -49,6 +49,10 @@ int main(int argc, char **argv)
             _exit(0);
         if (strcmp(line, "daemon\n") == 0 && fork() != 0)
             _exit(0);
+        if (strcmp(line, "detach\n") == 0)
+            REQUIRE(close_range(STDERR_FILENO, ~0U, 0) == 0);
+        if (strcmp(line, "pthread_exit\n") == 0)
+            pthread_exit(NULL);
         if (strcmp(line, "grow\n") == 0)
             shared[1] = opaque(malloc(200 * MIB));
     }

@@ -113,9 +113,9 @@ UNIT_TEST(one_caller_decays_in_each_period)
 UNIT_TEST(a_leap_past_the_peak_is_paid_for_with_dirty_pages)
 {
     give(take(16 * MIB_PAGES));
-    pages_note_outside(ZONE_BYTES);
+    pages_note_outside(ZONE_BYTES, 0);
     assert_in_range(page_counts.dirty, 0, MIB_PAGES);
-    pages_note_outside(-(ptrdiff_t)ZONE_BYTES);
+    pages_note_outside(-(ptrdiff_t)ZONE_BYTES, 0);
     finish();
 }
 

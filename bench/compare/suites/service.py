@@ -1,4 +1,4 @@
-"""redis-server as a cache: filled, expired and refilled with values of changing size, then flushed."""
+"""redis-server as a cache: filled, expired and refilled with changing value sizes, then flushed."""
 
 import random
 import re
