@@ -104,19 +104,25 @@ static struct extent own_stack(void)
     return extent_at(start, bytes);
 }
 
-/* The kernel clears whole pages, from well below the frames that this call needs. */
-void dead_stack_wipe(void)
+/* The kernel clears whole pages, from well below this call's frames. Returns what is left above. */
+static NEVER_INLINE size_t discard_deep_part(void)
 {
     if (OS_CALL(gettid, 0) == OS_CALL(getpid, 0)) {
         has_first_thread_exited = true;
-        return;
+        return 0;
     }
     struct extent stack = own_stack();
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     uintptr_t start = align_up(stack.start, os_page_size());
     uintptr_t end = align_down(frame - KIB, os_page_size());
     if (frame >= stack.end || end <= start)
-        return;
+        return 0;
     os_discard((void *)start, end - start);
-    wipe_by_hand(frame - end);
+    return frame - end;
+}
+
+/* It has no variables, whose unwritten parts would keep what was there before. */
+void dead_stack_wipe(void)
+{
+    wipe_by_hand(discard_deep_part());
 }

@@ -4,6 +4,8 @@
 
 #include "gc/collector.h"
 #include "gc/pacing.h"
+#include "gc/shadow.h"
+#include "heap/options.h"
 #include "heap/plain.h"
 
 void fresh_pace(void)
@@ -18,7 +20,11 @@ static void *try_allocate(size_t size, size_t alignment, enum block_kind kind)
         return plain_allocate_kind(size, kind);
     if (size <= MEDIUM_MAX && alignment <= MEDIUM_MAX)
         size = class_size(aligned_class_of(size, alignment));
-    return plain_allocate(size, alignment, true);
+    void *block = plain_allocate(size, alignment, true);
+    /* Now, since a program that has run out of memory must still be able to free. */
+    if (options.mode == MODE_QUARANTINE && range_find(block) && !shadow_find((uintptr_t)block))
+        shadow_create((uintptr_t)block);
+    return block;
 }
 
 void *fresh_block(size_t size, size_t alignment, enum block_kind kind)

@@ -321,12 +321,19 @@ CASE(link_names_a_block_of_any_tier_until_it_is_freed)
     REQUIRE(!smm_gc_weak_get(NULL));
 }
 
+static void keep_in_slot(void *block, void *data)
+{
+    count(block, data);
+    slots[((struct node *)block)->index] = block;
+}
+
 CASE(link_is_cut_though_a_finalizer_keeps_its_block)
 {
     for (size_t i = 0; i < MANY; i++)
-        make_node(i, resurrect)->buffer = watch(i, smm_gc_alloc(1));
+        make_node(i, keep_in_slot)->buffer = watch(i, smm_gc_alloc(1));
     collect();
     REQUIRE_MOST(total);
+    REQUIRE_FEW(survivors());
 }
 
 CASE(links_of_dead_blocks_are_reclaimed)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -166,6 +167,21 @@ CASE(an_untouched_block_does_not_enlarge_the_quarantine)
     for (size_t i = 0; i < 300000; i++)
         free(memset(opaque(malloc(1000)), 1, 1000));
     REQUIRE_THAT(peak_resident_bytes() < 100 * MIB, "%zu MiB", peak_resident_bytes() / MIB);
+}
+
+CASE(what_is_freed_after_memory_ran_out_comes_back)
+{
+    static void *volatile blocks[200];
+    size_t limit = address_space_bytes() + COUNT_OF(blocks) * MIB;
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
+    for (size_t round = 0; round < 2; round++) {
+        size_t count = 0;
+        while (count < COUNT_OF(blocks) && (blocks[count] = malloc(MIB)))
+            count++;
+        REQUIRE_THAT(count > COUNT_OF(blocks) / 2 && count < COUNT_OF(blocks), "%zu", count);
+        for (; count-- > 0; blocks[count] = NULL)
+            free(blocks[count]);
+    }
 }
 
 enum { THREADS = 4, SLOTS = 512 };
