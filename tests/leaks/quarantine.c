@@ -172,7 +172,7 @@ CASE(an_untouched_block_does_not_enlarge_the_quarantine)
 CASE(what_is_freed_after_memory_ran_out_comes_back)
 {
     static void *volatile blocks[200];
-    size_t limit = address_space_bytes() + COUNT_OF(blocks) * MIB;
+    size_t limit = address_space_bytes() + 150 * MIB;
     REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
     for (size_t round = 0; round < 2; round++) {
         size_t count = 0;
