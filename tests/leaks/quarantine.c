@@ -171,14 +171,14 @@ CASE(an_untouched_block_does_not_enlarge_the_quarantine)
 
 CASE(what_is_freed_after_memory_ran_out_comes_back)
 {
-    static void *volatile blocks[200];
-    size_t limit = address_space_bytes() + 150 * MIB;
+    static void *volatile blocks[1300]; /* more than a zone */
+    size_t limit = address_space_bytes() + 1200 * MIB;
     REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
     for (size_t round = 0; round < 2; round++) {
         size_t count = 0;
         while (count < COUNT_OF(blocks) && (blocks[count] = malloc(MIB)))
             count++;
-        REQUIRE_THAT(count > COUNT_OF(blocks) / 2 && count < COUNT_OF(blocks), "%zu", count);
+        REQUIRE_THAT(count > 1100 && count < COUNT_OF(blocks), "%zu", count);
         for (; count-- > 0; blocks[count] = NULL)
             free(blocks[count]);
     }
