@@ -86,6 +86,8 @@ struct extent dead_stacks_clip(struct extent area)
 
 static NEVER_INLINE void wipe_by_hand(size_t bytes)
 {
+    if (bytes == 0)
+        return;
     char *area = __builtin_alloca(bytes);
     memset(area, 0, bytes);
     __asm__ volatile("" : : "r"(area) : "memory");
