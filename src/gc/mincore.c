@@ -4,10 +4,10 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include "os/cpu.h"
 #include "os/files.h"
+#include "os/tasks.h"
 
 #define STATUS "/proc/thread-self/status"
 
@@ -31,11 +31,8 @@ static enum permission try_in_copy(void)
         OS_CALL(prctl, PR_SET_DUMPABLE, 0);
         OS_CALL(exit_group, OS_CALL(mincore, 0, 0, NULL) != 0);
     }
-    int status = 0;
-    long reaped = -ECHILD;
-    while (!os_failed(copy) && (reaped = OS_CALL(wait4, copy, &status, __WALL, NULL)) == -EINTR)
-        ;
-    return os_failed(reaped) ? UNKNOWN : status == 0 ? GRANTED : DENIED;
+    int status = os_failed(copy) ? -1 : os_await_copy((int)copy);
+    return status < 0 ? UNKNOWN : status == 0 ? GRANTED : DENIED;
 }
 
 /* Before Linux 5.9, filters are not counted. */

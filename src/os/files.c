@@ -148,3 +148,20 @@ const char *skip_words(const char *text, size_t count)
     }
     return text;
 }
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool os_fd_is_file(int fd, const struct stat *file)
+{
+    struct stat status = {0};
+    return OS_CALL(fstat, fd, &status) == 0 && is_same_file(&status, file);
+}
+
+bool os_path_is_file(const char *path, const struct stat *file)
+{
+    struct stat status = {0};
+    return OS_CALL(newfstatat, AT_FDCWD, path, &status, 0) == 0 && is_same_file(&status, file);
+}

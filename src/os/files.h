@@ -2,6 +2,8 @@
 #ifndef OS_FILES_H
 #define OS_FILES_H
 
+#include <sys/stat.h>
+
 #include "os/compiler.h"
 
 /* For reading; negative on failure. */
@@ -19,6 +21,10 @@ bool os_each_number(const char *path, void (*visit)(int number, void *context), 
 
 /* The number after `key` on the first line that starts with it; `otherwise` if there is none. */
 uint64_t os_read_field(const char *path, const char *key, unsigned base, uint64_t otherwise);
+
+/* Whether a descriptor, or a path, leads to that file. */
+bool os_fd_is_file(int fd, const struct stat *file);
+bool os_path_is_file(const char *path, const struct stat *file);
 
 struct short_path {
     char text[64];

@@ -22,20 +22,11 @@ void kept_stderr_open(void)
 }
 
 /* The program may have closed the descriptor, and have one of its own files under that number. */
-static bool is_kept_file(const struct stat *status)
-{
-    return status->st_dev == kept.status.st_dev && status->st_ino == kept.status.st_ino;
-}
-
-static bool is_same_file(int fd)
-{
-    struct stat status = {0};
-    return OS_CALL(fstat, fd, &status) == 0 && is_kept_file(&status);
-}
-
 int kept_stderr(void)
 {
-    return is_same_file(kept.fd) ? kept.fd : is_same_file(STDERR_FILENO) ? STDERR_FILENO : -1;
+    return os_fd_is_file(kept.fd, &kept.status)         ? kept.fd
+           : os_fd_is_file(STDERR_FILENO, &kept.status) ? STDERR_FILENO
+                                                        : -1;
 }
 
 bool kept_stderr_is_pipe(void)
@@ -46,8 +37,7 @@ bool kept_stderr_is_pipe(void)
 int kept_stderr_reopen(void)
 {
     struct short_path path = path_with_number("/proc/self/fd/", kept.fd, "");
-    struct stat status = {0};
-    if (OS_CALL(newfstatat, AT_FDCWD, path.text, &status, 0) != 0 || !is_kept_file(&status))
+    if (!os_path_is_file(path.text, &kept.status))
         return -1;
     long fd = OS_CALL(openat, AT_FDCWD, path.text, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     /* Only the opening must not wait for a reader. */

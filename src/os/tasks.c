@@ -76,6 +76,15 @@ void task_join(struct task *task)
         ;
 }
 
+int os_await_copy(int id)
+{
+    int status = 0;
+    long result;
+    while ((result = OS_CALL(wait4, id, &status, __WALL, NULL)) == -EINTR)
+        ;
+    return result == id ? status : -1;
+}
+
 void os_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t nanoseconds)
 {
     struct timespec limit = timespec_of(nanoseconds);

@@ -27,6 +27,9 @@ bool task_has_ended(struct task *task);
 void task_kill(struct task *task);
 void task_join(struct task *task);
 
+/* For a child process that has no exit signal. Returns its wait status, or -1 if it was lost. */
+int os_await_copy(int id);
+
 /* Returns when `*word` is not `seen`, after a signal, or after this time; 0 stands for no limit. */
 void os_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t nanoseconds);
 void os_wake_all(_Atomic uint32_t *word);

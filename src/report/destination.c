@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "os/cpu.h"
+#include "os/files.h"
 
 enum { MOST_LINKS = 40 };
 
@@ -64,35 +65,17 @@ static int replace_target(text_writer *write_text, const void *context)
     return error;
 }
 
-static bool is_same(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool is_open_as(int fd, const struct stat *file)
-{
-    struct stat status = {0};
-    return OS_CALL(fstat, fd, &status) == 0 && is_same(&status, file);
-}
-
-/* For a thread that has descriptors of its own. */
-static bool is_programs_output(const struct stat *file)
-{
-    struct stat status = {0};
-    return OS_CALL(newfstatat, AT_FDCWD, "/proc/self/fd/1", &status, 0) == 0 &&
-           is_same(&status, file);
-}
-
 int destination_write(const char *path, int error_fd, text_writer *write_text, const void *context)
 {
     struct stat file = {0};
     if (OS_CALL(newfstatat, AT_FDCWD, path, &file, 0) == 0) {
         /* Through the program's own descriptor, so that its later output comes after ours. */
-        if (is_open_as(STDOUT_FILENO, &file))
+        if (os_fd_is_file(STDOUT_FILENO, &file))
             return destination_write_to_fd(STDOUT_FILENO, write_text, context);
-        if (is_open_as(error_fd, &file))
+        if (os_fd_is_file(error_fd, &file))
             return destination_write_to_fd(error_fd, write_text, context);
-        if (!S_ISREG(file.st_mode) || is_programs_output(&file))
+        /* A thread with descriptors of its own knows the program's output only by this path. */
+        if (!S_ISREG(file.st_mode) || os_path_is_file("/proc/self/fd/1", &file))
             return write_to_path(path, O_APPEND, write_text, context);
     }
     int error = find_target(path);

@@ -9,6 +9,7 @@
 
 #include "gc/collector.h"
 #include "os/cpu.h"
+#include "os/tasks.h"
 #include "os/text.h"
 #include "report/destination.h"
 #include "report/gc_sections.h"
@@ -129,11 +130,8 @@ static int search_and_publish(publisher *publish, int fd)
             OS_CALL(exit_group, error);
         return error;
     }
-    int status = 0;
-    long result;
-    while ((result = OS_CALL(wait4, copy, &status, __WALL, NULL)) == -EINTR)
-        ;
-    return result == copy && WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
+    int status = os_await_copy(copy);
+    return status >= 0 && WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
 }
 
 int report_write_to(int fd, bool searches_leaks)
