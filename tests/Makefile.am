@@ -61,3 +61,4 @@ include tests/collector/Makefile.am
 include tests/leaks/Makefile.am
 include tests/service/Makefile.am
 include tests/cli/Makefile.am
+include tests/faults/Makefile.am

@@ -129,12 +129,12 @@ bool collector_collect(enum occasion occasion)
         pacing_postpone();
         return false;
     }
-    uint64_t mask = stage_enter();
+    stage_enter();
     if (collector.reasons_against > 0)
         pacing_postpone();
     (occasion == PROGRAM_ASKED ? stage_wipe_a_page_of_stack : stage_wipe_a_little_stack)();
     bool is_done = collector.reasons_against == 0 && collect(occasion);
-    stage_leave(mask);
+    stage_leave();
     return is_done;
 }
 

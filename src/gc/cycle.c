@@ -41,7 +41,8 @@ static const char *prepare(struct cycle *cycle)
     if (!marking_prepare(&marking, markers) && !marking_prepare(&marking, markers = 1))
         return CYCLE_LACKS_MEMORY;
     marking.map = &map;
-    marking.reader = reading_begin();
+    if (!(marking.reader = reading_begin()))
+        return CYCLE_LACKS_SIGNALS;
     marking.workers = crew_start(markers);
     marking.counts = (struct mark_counts){0};
     cycle->markers = marking.workers->count;
@@ -193,7 +194,7 @@ static const char *stop(struct cycle *cycle)
     if (failure)
         return failure;
     if (!kernel_roots_add(wants_copy ? OF_FIRST_THREAD : OF_THIS_THREAD))
-        return "the descriptors in /proc cannot be read";
+        return "the descriptors or timers in /proc cannot be read";
     failure = wants_copy ? snapshot_take(&cycle->copy) : NULL;
     is_copy = wants_copy && cycle->copy == 0;
     return failure;

@@ -13,6 +13,7 @@
 #include "mark/marking.h"
 
 #define CYCLE_LACKS_MEMORY "there is no memory for the collector's tables"
+#define CYCLE_LACKS_SIGNALS "the signal mask or handlers cannot be set"
 
 enum purpose { COLLECT, RELEASE_QUARANTINE, MEASURE_GRAPH, FIND_LEAKS, FIND_LEAKS_IN_COPY };
 

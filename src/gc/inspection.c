@@ -10,12 +10,12 @@ static NEVER_INLINE void run(struct cycle *cycle)
         return;
     }
     cycle->caller_stack = cycle;
-    uint64_t mask = stage_enter();
+    stage_enter();
     stage_wipe_a_page_of_stack();
     stage_run(cycle);
     if (cycle->failure && cycle->purpose == MEASURE_GRAPH)
         collector_complain_once(cycle->failure);
-    stage_leave(mask);
+    stage_leave();
 }
 
 bool inspect_graph(struct smm_gc_graph *graph)

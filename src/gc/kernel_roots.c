@@ -1,5 +1,6 @@
 #include "gc/kernel_roots.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -51,11 +52,22 @@ static void add_descriptor(int fd, void *context)
 {
     struct listing *listing = context;
     char target[32] = "";
-    OS_CALL(readlinkat, AT_FDCWD, path_with_number(listing->links, fd, "").text, target,
-            sizeof target - 1);
+    long length = OS_CALL(readlinkat, AT_FDCWD, path_with_number(listing->links, fd, "").text,
+                          target, sizeof target - 1);
+    /* The descriptor may be the listing's own, or lead to a file with too long a path. */
+    if (os_failed(length) && length != -ENOENT && length != -ENAMETOOLONG)
+        listing->is_whole = false;
     if (strcmp(target, "anon_inode:[eventpoll]") == 0 &&
         !os_each_line(path_with_number(listing->details, fd, "").text, add_epoll_data, NULL))
         listing->is_whole = false;
+}
+
+/* Not every kernel has the file. */
+static bool add_timers(void)
+{
+    static const char path[] = "/proc/self/timers";
+    return os_each_line(path, add_timer_data, NULL) ||
+           OS_CALL(newfstatat, AT_FDCWD, path, &(struct stat){0}, 0) == -ENOENT;
 }
 
 bool kernel_roots_add(enum descriptors whose)
@@ -63,10 +75,10 @@ bool kernel_roots_add(enum descriptors whose)
     stack_t stack = {0};
     OS_CALL(sigaltstack, NULL, &stack);
     roots_add_word((uintptr_t)stack.ss_sp);
-    os_each_line("/proc/self/timers", add_timer_data, NULL); /* not in every kernel */
     struct listing listing =
         whose == OF_THIS_THREAD
             ? (struct listing){"/proc/thread-self/fd/", "/proc/thread-self/fdinfo/", true}
             : (struct listing){"/proc/self/fd/", "/proc/self/fdinfo/", true};
-    return os_each_number(listing.links, add_descriptor, &listing) && listing.is_whole;
+    return add_timers() && os_each_number(listing.links, add_descriptor, &listing) &&
+           listing.is_whole;
 }

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 
 #include "os/cpu.h"
+#include "os/emulation.h"
 #include "os/files.h"
 #include "os/tasks.h"
 
@@ -38,7 +39,9 @@ static enum permission try_in_copy(void)
 /* Before Linux 5.9, filters are not counted. */
 static bool find_permission(void)
 {
-    if (os_read_field(STATUS, "Seccomp:", 10, 0) == 0)
+    if (os_is_emulated())
+        return false;
+    if (os_read_field(STATUS, "Seccomp:", 10, 1) == 0)
         return true;
     size_t filters = os_read_field(STATUS, "Seccomp_filters:", 10, 1);
     size_t last = last_trial;

@@ -4,6 +4,7 @@
 
 #include "gc/mincore.h"
 #include "os/cpu.h"
+#include "os/emulation.h"
 #include "os/files.h"
 #include "os/process.h"
 
@@ -137,7 +138,7 @@ void pagemap_each_in_core(struct extent extent, extent_visitor *visit, void *con
 void pagemap_open(void)
 {
     struct scan_request nothing = {.size = sizeof nothing};
-    fd = os_open("/proc/thread-self/pagemap");
+    fd = os_is_emulated() ? -1 : os_open("/proc/thread-self/pagemap");
     can_scan = fd >= 0 && OS_CALL(ioctl, fd, SCAN_REQUEST, &nothing) == 0;
 }
 

@@ -7,7 +7,9 @@
 #include "gc/pagemap.h"
 #include "heap/options.h"
 #include "os/cpu.h"
+#include "os/emulation.h"
 #include "os/files.h"
+#include "os/memory.h"
 #include "os/process.h"
 #include "os/registers.h"
 #include "os/signals.h"
@@ -16,7 +18,8 @@ static const int fault_signals[] = {SIGSEGV, SIGBUS};
 
 static struct {
     struct reader reader;
-    bool has_begun;
+    size_t signals_taken;
+    _Atomic int last_fault;
     _Atomic bool is_in_doubt;
     struct signal_action programs[COUNT_OF(fault_signals)];
     _Atomic bool was_sent[COUNT_OF(fault_signals)]; /* by kill, so it is the program's to handle */
@@ -24,10 +27,11 @@ static struct {
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
+    reading.last_fault = number;
     if (info->si_code <= 0)
         reading.was_sent[number == fault_signals[1]] = true;
     else if (!context_fail_probe(context))
-        os_signal_action(number, &(struct signal_action){0}); /* the fault comes again, and kills */
+        os_signal_action(number, &(struct signal_action){0}, NULL); /* it comes again, and kills */
 }
 
 static bool read_through_kernel(uintptr_t start, size_t bytes, char *spare)
@@ -38,17 +42,42 @@ static bool read_through_kernel(uintptr_t start, size_t bytes, char *spare)
     return is_read;
 }
 
+static long ask_of_page(uintptr_t address, unsigned char *state)
+{
+    return mincore_ask(align_down(address, os_page_size()), 1, state);
+}
+
+/* ENOMEM means that nothing is mapped there, unless it is the answer for our own stack too. */
 static bool may_be_resident(uintptr_t address)
 {
-    unsigned char is_resident = 0;
-    long result = mincore_ask(align_down(address, os_page_size()), 1, &is_resident);
-    return result == 0 ? is_resident & 1 : result != -ENOMEM;
+    unsigned char state = 0;
+    long result = ask_of_page(address, &state);
+    return result == 0 ? state & 1
+                       : result != -ENOMEM || ask_of_page((uintptr_t)&state, &state) != 0;
+}
+
+/* Under an emulator, which allows only one marker. SIGBUS means that a file has ended. */
+static const char *view_by_opening(uintptr_t start, size_t bytes, char *spare)
+{
+    const void *page = (const void *)align_down(start, os_page_size());
+    if (reading.last_fault == SIGBUS)
+        return NULL;
+    if (!os_set_readable(page, true)) {
+        reading.is_in_doubt = true;
+        return NULL;
+    }
+    const char *copy =
+        os_probe((const void *)start) ? memcpy(spare, (const void *)start, bytes) : NULL;
+    os_set_readable(page, false);
+    return copy;
 }
 
 static const char *view(uintptr_t start, size_t bytes, char *spare)
 {
     if (likely(os_probe((const void *)start)))
         return (const char *)start;
+    if (os_is_emulated())
+        return view_by_opening(start, bytes, spare);
     if (read_through_kernel(start, bytes, spare))
         return spare;
     if (may_be_resident(start))
@@ -59,12 +88,14 @@ static const char *view(uintptr_t start, size_t bytes, char *spare)
 const struct reader *reading_begin(void)
 {
     struct signal_action ours = signal_action_for(on_fault, 0);
-    for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
-        reading.programs[i] = os_signal_action(fault_signals[i], &ours);
-    os_set_signal_mask(blockable_signals() & ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
+    for (size_t i = 0; i < COUNT_OF(fault_signals); reading.signals_taken = ++i)
+        if (!os_signal_action(fault_signals[i], &ours, &reading.programs[i]))
+            return NULL;
+    if (!os_set_signal_mask(blockable_signals() & ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)),
+                            NULL))
+        return NULL;
     pagemap_open();
     mincore_forget_permission();
-    reading.has_begun = true;
     reading.is_in_doubt = false;
     reading.reader = (struct reader){options.scan_unaligned, view, pagemap_each_written};
     return &reading.reader;
@@ -72,16 +103,18 @@ const struct reader *reading_begin(void)
 
 void reading_end(void)
 {
-    if (!reading.has_begun)
+    if (reading.signals_taken == 0)
         return;
-    reading.has_begun = false;
     pagemap_close();
-    os_set_signal_mask(blockable_signals());
-    for (size_t i = 0; i < COUNT_OF(fault_signals); i++) {
-        os_signal_action(fault_signals[i], &reading.programs[i]);
-        if (atomic_exchange(&reading.was_sent[i], false))
-            OS_CALL(kill, OS_CALL(getpid, 0), fault_signals[i]);
+    os_restore_signal_mask(blockable_signals());
+    for (size_t i = 0; i < reading.signals_taken; i++) {
+        os_restore_signal_action(fault_signals[i], &reading.programs[i]);
+        /* kill would take an error for the number of a process group. */
+        long process = atomic_exchange(&reading.was_sent[i], false) ? OS_CALL(getpid, 0) : 0;
+        if (process > 0)
+            OS_CALL(kill, process, fault_signals[i]);
     }
+    reading.signals_taken = 0;
 }
 
 bool reading_is_in_doubt(void)

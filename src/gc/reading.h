@@ -8,7 +8,7 @@
 
 #include "mark/reader.h"
 
-/* With every other thread stopped, since it borrows the handlers of SIGSEGV and SIGBUS. */
+/* With every other thread stopped. It borrows the handlers of SIGSEGV and SIGBUS, or gives NULL. */
 const struct reader *reading_begin(void);
 
 /* Does nothing unless reading has begun. */

@@ -5,6 +5,7 @@
 
 #include "os/clock.h"
 #include "os/cpu.h"
+#include "os/emulation.h"
 #include "os/table.h"
 
 /* How long no thread may answer before we give up, and before we look for dead ones. */
@@ -22,13 +23,14 @@ static struct {
     enum stop_result result;
 } roster = {.threads.entry_bytes = sizeof(struct thread)};
 
-void roster_open(void)
+bool roster_open(void)
 {
     table_clear(&roster.threads);
     roster.process = (int)OS_CALL(getpid, 0);
     roster.caller = (int)OS_CALL(gettid, 0);
     roster.awaited = 0;
     roster.result = STOP_DONE;
+    return roster.process > 0 && roster.caller > 0;
 }
 
 int roster_process(void)
@@ -65,6 +67,12 @@ static bool is_harmless(const struct thread *thread)
     return is_dying || OS_CALL(tgkill, roster.process, thread->id, 0) == -ESRCH;
 }
 
+static bool is_emulators(const struct thread *thread)
+{
+    return os_is_emulated() && emulator_keeps_thread(os_read_field(
+                                   roster_path(thread, "/status").text, "SigBlk:", 16, 0));
+}
+
 static void ask(int id, void *unused)
 {
     (void)unused;
@@ -73,6 +81,10 @@ static void ask(int id, void *unused)
         return;
     roster.newcomers++;
     struct thread *thread = table_add(&roster.threads, id);
+    if (thread && is_emulators(thread)) {
+        thread->state = THREAD_HARMLESS;
+        return;
+    }
     long error = thread ? roster.stopper->ask(thread) : -ENOMEM;
     if (error == 0) {
         thread->state = THREAD_ASKED;

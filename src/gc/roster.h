@@ -11,7 +11,7 @@ enum thread_state {
     THREAD_UNASKED,
     THREAD_ASKED,
     THREAD_STOPPED,
-    THREAD_HARMLESS, /* it will run none of the program's code: it is exiting, or the kernel's */
+    THREAD_HARMLESS, /* it will run none of the program's code: it is exiting, or the system's */
 };
 
 struct thread {
@@ -29,8 +29,8 @@ struct stopper {
     void (*gather)(uint64_t nanoseconds);
 };
 
-/* By the collecting thread, which is then left out. */
-void roster_open(void);
+/* By the collecting thread, which is then left out. False if it cannot learn its id. */
+bool roster_open(void);
 
 /* Asks threads to stop until a listing shows none that runs. */
 enum stop_result roster_stop_all(const struct stopper *stopper);

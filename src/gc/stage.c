@@ -14,6 +14,8 @@
 NOT_A_ROOT static struct {
     struct cycle *cycle;
     struct scratch stack, contexts;
+    bool has_blocked_signals;
+    uint64_t programs_mask;
 } stage;
 
 static void run_on_own_stack(void)
@@ -26,7 +28,9 @@ static NEVER_INLINE void switch_stacks(struct cycle *cycle)
 {
     __builtin_unwind_init();
     ucontext_t *ours = stage.contexts.start;
-    getcontext(ours);
+    cycle->failure = CYCLE_LACKS_SIGNALS; /* unless it runs: these calls set the mask too */
+    if (getcontext(ours) != 0)
+        return;
     if (!cycle->lowest_live)
         cycle->lowest_live = context_stack_pointer(ours);
     ours->uc_stack = (stack_t){.ss_sp = stage.stack.start, .ss_size = STACK_BYTES};
@@ -38,22 +42,29 @@ static NEVER_INLINE void switch_stacks(struct cycle *cycle)
 }
 
 /* A thread that waits for the lock must be open to the signal that stops it. */
-uint64_t stage_enter(void)
+void stage_enter(void)
 {
     threads_collect_parcels();
     lock_acquire(&collector_lock);
-    return os_set_signal_mask(blockable_signals());
+    stage.has_blocked_signals = os_set_signal_mask(blockable_signals(), &stage.programs_mask);
 }
 
 /* The handlers of signals that came during the pause run without the lock. */
-void stage_leave(uint64_t mask)
+void stage_leave(void)
 {
+    bool has_blocked_signals = stage.has_blocked_signals;
+    uint64_t mask = stage.programs_mask;
     lock_release(&collector_lock);
-    os_set_signal_mask(mask);
+    if (has_blocked_signals)
+        os_restore_signal_mask(mask);
 }
 
 void stage_run(struct cycle *cycle)
 {
+    if (!stage.has_blocked_signals) {
+        cycle->failure = CYCLE_LACKS_SIGNALS;
+        return;
+    }
     int saved_errno = errno;
     heap_freeze();
     if (scratch_reserve(&stage.stack, STACK_BYTES) &&

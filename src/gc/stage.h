@@ -4,9 +4,9 @@
 
 #include "gc/cycle.h"
 
-/* Takes collector_lock, and returns the signal mask that leaving restores. */
-uint64_t stage_enter(void);
-void stage_leave(uint64_t mask);
+/* Takes collector_lock and blocks signals, until leaving. */
+void stage_enter(void);
+void stage_leave(void);
 
 /* Between those two. It keeps errno. */
 void stage_run(struct cycle *cycle);

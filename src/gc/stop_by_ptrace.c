@@ -37,7 +37,7 @@ static void enter(enum phase phase)
 static void wait_while(enum phase phase)
 {
     while (atomic_load(&helper.phase) == phase)
-        os_wait(&helper.phase, phase, 0);
+        os_wait(&helper.phase, phase, UNTIL_WOKEN);
 }
 
 static long ask(struct thread *thread)
@@ -94,7 +94,7 @@ static bool caller_answers(void)
     enter(READY);
     uint64_t deadline = os_nanoseconds() + SECOND;
     while (atomic_load(&helper.phase) == READY && os_nanoseconds() < deadline)
-        os_wait(&helper.phase, READY, SECOND);
+        os_wait(&helper.phase, READY, UNTIL_WOKEN);
     return atomic_load(&helper.phase) == STOPPING;
 }
 
@@ -103,7 +103,7 @@ static void trace(struct task *task)
 {
     static const struct stopper stopper = {ask, gather};
     (void)task;
-    os_signal_action(SIGCHLD, &(struct signal_action){0});
+    os_signal_action(SIGCHLD, &(struct signal_action){0}, NULL);
     if (!caller_answers())
         return;
     helper.result = roster_stop_all(&stopper);
@@ -130,11 +130,10 @@ static bool await_helper(enum phase phase)
 
 static enum stop_result try_to_stop(void)
 {
-    roster_open();
     helper.task.body = trace;
     helper.lacks_registers = false;
     atomic_store(&helper.phase, STARTING);
-    if (!scratch_reserve(&helper.stack, STACK_BYTES) ||
+    if (!roster_open() || !scratch_reserve(&helper.stack, STACK_BYTES) ||
         !task_start(&helper.task, extent_at(helper.stack.start, STACK_BYTES)) ||
         !await_helper(STARTING))
         return STOP_LACKS_RESOURCES;

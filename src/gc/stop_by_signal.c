@@ -12,6 +12,10 @@
 
 enum { STOP_SIGNAL = 33 };
 
+/* In case the call that wakes is refused. Longer than a pause, since waits.h counts on one sleep.
+ */
+#define UNTIL_RELEASED (5 * SECOND)
+
 /* On the stack of a stopped thread. Threads from a raw clone have no thread-local storage. */
 struct arrival {
     struct arrival *next;
@@ -44,9 +48,11 @@ static bool arrive(struct arrival *arrival)
     return false;
 }
 
-static bool has_handler(int number)
+static bool may_have_handler(int number)
 {
-    return (uintptr_t)os_signal_action(number, NULL).handler > (uintptr_t)SIG_IGN;
+    struct signal_action action = {0};
+    return !os_signal_action(number, NULL, &action) ||
+           (uintptr_t)action.handler > (uintptr_t)SIG_IGN;
 }
 
 /* If one of the program's signals is about to be handled, the call's EINTR is right. */
@@ -55,9 +61,10 @@ static bool has_signal_coming(const ucontext_t *context)
     uint64_t pending = 0;
     uint64_t blocked;
     memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
-    OS_CALL(rt_sigpending, &pending, sizeof pending);
+    if (OS_CALL(rt_sigpending, &pending, sizeof pending) != 0)
+        return true;
     for (pending &= ~blocked & ~signal_bit(STOP_SIGNAL); pending; pending &= pending - 1)
-        if (has_handler(__builtin_ctzll(pending) + 1))
+        if (may_have_handler(__builtin_ctzll(pending) + 1))
             return true;
     return false;
 }
@@ -72,7 +79,7 @@ static void stay_stopped(ucontext_t *context)
     atomic_fetch_add(&gate.arrivals, 1);
     os_wake_all(&gate.arrivals);
     for (uint32_t seen; seen = atomic_load(&gate.releases), !atomic_load(&arrival.may_leave);)
-        os_wait(&gate.releases, seen, 0);
+        os_wait(&gate.releases, seen, UNTIL_RELEASED);
     if (arrival.has_result && !has_signal_coming(context))
         context_set_result(context, &arrival.call, arrival.result);
 }
@@ -90,14 +97,18 @@ static void on_signal(int number, siginfo_t *info, void *context)
  * A signal stack may be too small for a frame, so it is used only beside a runtime whose own stacks
  * are smaller still: Go's, which shows by its handler for preemption.
  */
-static void take_over_signal(void)
+static bool take_over_signal(void)
 {
-    struct signal_action current = os_signal_action(STOP_SIGNAL, NULL);
+    struct signal_action current = {0};
+    struct signal_action preemption = {0};
+    if (!os_signal_action(STOP_SIGNAL, NULL, &current) ||
+        !os_signal_action(SIGURG, NULL, &preemption))
+        return false;
     if (current.handler != on_signal)
         gate.glibcs = current;
-    unsigned long stack = os_signal_action(SIGURG, NULL).flags & SA_ONSTACK;
-    struct signal_action ours = signal_action_for(on_signal, SA_RESTART | stack);
-    os_signal_action(STOP_SIGNAL, &ours);
+    struct signal_action ours =
+        signal_action_for(on_signal, SA_RESTART | (preemption.flags & SA_ONSTACK));
+    return os_signal_action(STOP_SIGNAL, &ours, NULL);
 }
 
 /* "number arguments... stack instruction", for a thread that sleeps in a call. */
@@ -166,8 +177,8 @@ static void gather(uint64_t nanoseconds)
 enum stop_result signal_stop(void)
 {
     static const struct stopper stopper = {ask, gather};
-    take_over_signal();
-    roster_open();
+    if (!roster_open() || !take_over_signal())
+        return STOP_REFUSED;
     gate.seen = NULL;
     atomic_store(&gate.newest, NULL);
     return roster_stop_all(&stopper);

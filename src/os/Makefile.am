@@ -4,6 +4,7 @@ core_sources += \
 	src/os/compiler.h \
 	src/os/cpu.c src/os/cpu.h \
 	src/os/cpu_count.c src/os/cpu_count.h \
+	src/os/emulation.c src/os/emulation.h \
 	src/os/exponential.c src/os/exponential.h \
 	src/os/extent.c src/os/extent.h \
 	src/os/files.c src/os/files.h \

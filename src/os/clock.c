@@ -1,5 +1,7 @@
 #include "os/clock.h"
 
+#include <stdatomic.h>
+
 #include "os/cpu.h"
 
 static uint64_t read_clock(clockid_t clock)
@@ -16,5 +18,13 @@ uint64_t os_milliseconds(void)
 
 uint64_t os_nanoseconds(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    static _Atomic uint64_t latest;
+    uint64_t read = read_clock(CLOCK_MONOTONIC);
+    uint64_t before = atomic_load_explicit(&latest, memory_order_relaxed);
+    uint64_t now;
+    do
+        now = read ? max_size(read, before) : before + MILLISECOND;
+    while (!atomic_compare_exchange_weak_explicit(&latest, &before, now, memory_order_relaxed,
+                                                  memory_order_relaxed));
+    return now;
 }

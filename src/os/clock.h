@@ -10,7 +10,7 @@
 /* Milliseconds that never go back, good to a few; always 0 if the kernel refuses to tell. */
 uint64_t os_milliseconds(void);
 
-/* The same, exactly. */
+/* The same, exactly. A refused call counts as a millisecond, so that every deadline comes. */
 uint64_t os_nanoseconds(void);
 
 static inline struct timespec timespec_of(uint64_t nanoseconds)

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 
 #include "os/cpu.h"
+#include "os/tasks.h"
 
 /* A few microseconds: about what sleeping and waking would cost. */
 enum { SPINS = 100 };
@@ -28,7 +29,7 @@ void lock_wait(struct lock *lock)
     }
     /* Acquire, pairs with lock_release(). */
     while (atomic_exchange_explicit(&lock->state, LOCK_AWAITED, memory_order_acquire) != LOCK_OPEN)
-        OS_CALL(futex, &lock->state, FUTEX_WAIT_PRIVATE, LOCK_AWAITED, NULL);
+        os_wait(&lock->state, LOCK_AWAITED, UNTIL_WOKEN);
 }
 
 void lock_wake(struct lock *lock)

@@ -1,10 +1,13 @@
 #include "os/memory.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "os/compiler.h"
 #include "os/cpu.h"
 #include "os/process.h"
+#include "os/text.h"
 
 /* Advice that glibc 2.34 does not name. */
 enum { POPULATE_READ = 22, POPULATE_WRITE = 23 };
@@ -14,13 +17,32 @@ static char *address_or_null(long result)
     return os_failed(result) ? NULL : (char *)result;
 }
 
+static bool is_whole_pages(const void *start, size_t bytes)
+{
+    return (((uintptr_t)start | bytes) & (os_page_size() - 1)) == 0;
+}
+
+/* The kernel would round a length up, and an emulator may not even check the address. */
+static void require_whole_pages(const void *start, size_t bytes)
+{
+    if (likely(is_whole_pages(start, bytes)))
+        return;
+    struct text text;
+    text_begin_message(&text);
+    text_put(&text, "internal error: a request to the kernel is not for whole pages");
+    text_end_message(&text);
+    abort();
+}
+
 static bool advise(void *start, size_t bytes, int advice)
 {
+    require_whole_pages(start, bytes);
     return OS_CALL(madvise, start, bytes, advice) == 0;
 }
 
 char *os_map(void *hint, size_t bytes)
 {
+    require_whole_pages(hint, bytes);
     char *start = address_or_null(
         OS_CALL(mmap, hint, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     if (start)
@@ -48,11 +70,13 @@ char *os_map_aligned(size_t bytes, size_t alignment)
 
 char *os_remap(void *start, size_t bytes, size_t new_bytes)
 {
+    require_whole_pages(start, bytes | new_bytes);
     return address_or_null(OS_CALL(mremap, start, bytes, new_bytes, MREMAP_MAYMOVE));
 }
 
 bool os_unmap(void *start, size_t bytes)
 {
+    require_whole_pages(start, bytes);
     return OS_CALL(munmap, start, bytes) == 0;
 }
 
@@ -62,9 +86,35 @@ void os_give_back(void *start, size_t bytes)
         os_discard(start, bytes);
 }
 
+enum trust { UNTRIED, TRUSTED, DISTRUSTED };
+
+/* A refusal, as under mlockall, shows that the advice is heard. */
+static COLD enum trust try_discarding(void)
+{
+    char *page = os_map(NULL, os_page_size());
+    if (!page)
+        return UNTRIED;
+    *page = 1;
+    bool is_ignored = advise(page, os_page_size(), MADV_DONTNEED) && *page != 0;
+    os_unmap(page, os_page_size());
+    return is_ignored ? DISTRUSTED : TRUSTED;
+}
+
+/* An emulator may report success and do nothing. Threads that race here only repeat the trial. */
 bool os_discard(void *start, size_t bytes)
 {
-    return advise(start, bytes, MADV_DONTNEED);
+    static _Atomic(enum trust) trust;
+    if (!advise(start, bytes, MADV_DONTNEED))
+        return false;
+    if (unlikely(trust == UNTRIED))
+        trust = try_discarding();
+    return trust == TRUSTED;
+}
+
+bool os_set_readable(const void *page, bool is_readable)
+{
+    require_whole_pages(page, 0);
+    return OS_CALL(mprotect, page, os_page_size(), is_readable ? PROT_READ : PROT_NONE) == 0;
 }
 
 bool os_make_readable(const void *page)
@@ -74,7 +124,7 @@ bool os_make_readable(const void *page)
 
 void os_populate(void *start, size_t bytes)
 {
-    if (is_aligned(start, os_page_size()) && bytes % os_page_size() == 0)
+    if (is_whole_pages(start, bytes))
         advise(start, bytes, POPULATE_WRITE);
 }
 

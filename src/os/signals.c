@@ -4,18 +4,27 @@
 
 enum { HAS_RESTORER = 0x04000000 };
 
-uint64_t os_set_signal_mask(uint64_t mask)
+bool os_set_signal_mask(uint64_t mask, uint64_t *old_or_null)
 {
-    uint64_t old = 0;
-    OS_CALL(rt_sigprocmask, SIG_SETMASK, &mask, &old, sizeof mask);
-    return old;
+    return OS_CALL(rt_sigprocmask, SIG_SETMASK, &mask, old_or_null, sizeof mask) == 0;
 }
 
-struct signal_action os_signal_action(int number, const struct signal_action *new_or_null)
+bool os_signal_action(int number, const struct signal_action *new_or_null,
+                      struct signal_action *old_or_null)
 {
-    struct signal_action old = {0};
-    OS_CALL(rt_sigaction, number, new_or_null, &old, sizeof old.mask);
-    return old;
+    return OS_CALL(rt_sigaction, number, new_or_null, old_or_null, sizeof(uint64_t)) == 0;
+}
+
+void os_restore_signal_mask(uint64_t mask)
+{
+    if (!os_set_signal_mask(mask, NULL))
+        os_set_signal_mask(mask, NULL);
+}
+
+void os_restore_signal_action(int number, const struct signal_action *action)
+{
+    if (!os_signal_action(number, action, NULL))
+        os_signal_action(number, action, NULL);
 }
 
 struct signal_action signal_action_for(signal_handler *handler, unsigned long flags)

@@ -26,9 +26,14 @@ struct signal_action {
     uint64_t mask;
 };
 
-/* Each returns what was there before. */
-uint64_t os_set_signal_mask(uint64_t mask);
-struct signal_action os_signal_action(int number, const struct signal_action *new_or_null);
+/* False, with nothing changed, if a sandbox refuses. */
+bool os_set_signal_mask(uint64_t mask, uint64_t *old_or_null);
+bool os_signal_action(int number, const struct signal_action *new_or_null,
+                      struct signal_action *old_or_null);
+
+/* There is no way round a failure to put the program's own back, so these try twice. */
+void os_restore_signal_mask(uint64_t mask);
+void os_restore_signal_action(int number, const struct signal_action *action);
 
 /* An action that runs `handler` with every signal blocked. */
 struct signal_action signal_action_for(signal_handler *handler, unsigned long flags);

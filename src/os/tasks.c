@@ -8,7 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "os/clock.h"
 #include "os/cpu.h"
 
 /* glibc's other name for clone, which programs do not wrap. */
@@ -16,11 +15,17 @@ int __clone(int (*body)(void *), void *stack, int flags, void *argument, ...);
 
 enum { TURNS_SPINNING = 200, TURNS_YIELDING = 2000, NAP_NANOSECONDS = 50000 };
 
+bool os_die_with_parent(int parent)
+{
+    OS_CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
+    long now = OS_CALL(getppid, 0);
+    return now == parent || os_failed(now);
+}
+
 static int run_task(void *argument)
 {
     struct task *task = argument;
-    OS_CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
-    if (OS_CALL(getppid, 0) == task->parent)
+    if (os_die_with_parent(task->parent))
         task->body(task);
     return 0;
 }
@@ -38,13 +43,15 @@ static bool children_share_our_namespace(void)
 bool task_start(struct task *task, struct extent stack)
 {
     task->id = 0;
-    if (!children_share_our_namespace())
-        return false;
     task->parent = (int)OS_CALL(getpid, 0);
+    if (task->parent < 0 || !children_share_our_namespace())
+        return false;
     int saved_errno = errno;
     /* With no exit signal, only a wait with __WALL or __WCLONE sees it. */
     int id = __clone(run_task, (void *)stack.end,
-                     CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED, task);
+                     CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED | CLONE_PARENT_SETTID |
+                         CLONE_CHILD_CLEARTID,
+                     task, &task->id_while_running, NULL, &task->id_while_running);
     errno = saved_errno;
     task->id = id > 0 ? id : 0;
     return id > 0;
@@ -54,7 +61,8 @@ bool task_start(struct task *task, struct extent stack)
 static bool reap(struct task *task, int flags)
 {
     long result = task->id ? OS_CALL(wait4, task->id, NULL, __WALL | flags, NULL) : -ECHILD;
-    if (result != 0 && result != -EINTR)
+    bool was_refused = os_failed(result) && result != -ECHILD && result != -EINTR;
+    if (was_refused ? task->id_while_running == 0 : result != 0 && result != -EINTR)
         task->id = 0;
     return task->id == 0;
 }
@@ -72,8 +80,8 @@ void task_kill(struct task *task)
 
 void task_join(struct task *task)
 {
-    while (!reap(task, 0))
-        ;
+    for (size_t turn = 0; !reap(task, 0); turn++)
+        os_back_off(turn);
 }
 
 int os_await_copy(int id)
@@ -88,12 +96,13 @@ int os_await_copy(int id)
 void os_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t nanoseconds)
 {
     struct timespec limit = timespec_of(nanoseconds);
-    OS_CALL(futex, word, FUTEX_WAIT_PRIVATE, seen, nanoseconds ? &limit : NULL);
+    OS_CALL(futex, word, FUTEX_WAIT_PRIVATE, seen, &limit);
 }
 
 void os_wake_all(_Atomic uint32_t *word)
 {
-    OS_CALL(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+    if (OS_CALL(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX) < 0)
+        OS_CALL(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 void os_back_off(size_t turn)

@@ -32,6 +32,6 @@ int os_write_all(int fd, const char *bytes, size_t count)
         uint64_t raised = signal_bit(error == EPIPE ? SIGPIPE : SIGXFSZ);
         OS_CALL(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
     }
-    OS_CALL(rt_sigprocmask, SIG_SETMASK, &old_mask, NULL, sizeof old_mask);
+    os_restore_signal_mask(old_mask);
     return error;
 }

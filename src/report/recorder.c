@@ -57,7 +57,7 @@ static void pass_gate(void)
 {
     for (gate.inside++; unlikely(gate.is_closed); gate.inside++) {
         gate.inside--;
-        os_wait(&gate.is_closed, true, 0);
+        os_wait(&gate.is_closed, true, UNTIL_WOKEN);
     }
 }
 

@@ -71,8 +71,9 @@ static bool open_own_descriptors(void)
 
 static int answer(enum request_kind kind)
 {
-    OS_CALL(ftruncate, REPORT_FD, 0);
-    OS_CALL(lseek, REPORT_FD, 0, SEEK_SET);
+    long emptied = OS_CALL(ftruncate, REPORT_FD, 0) ?: OS_CALL(lseek, REPORT_FD, 0, SEEK_SET);
+    if (emptied != 0)
+        return (int)-emptied;
     bool is_possible = kind == REQUEST_LEAKS ? options.mode == MODE_LEAKS
                                              : kind == REQUEST_PROFILE && options.sample_bytes > 0;
     return is_possible ? report_write_to(REPORT_FD, kind == REQUEST_LEAKS) : ENOTSUP;
