@@ -1,6 +1,5 @@
 #include "gc/areas.h"
 
-#include "os/emulation.h"
 #include "os/files.h"
 
 struct listing {
@@ -61,21 +60,12 @@ static void read_line(const char *line, void *context)
     }
 }
 
-/*
- * The thread's own files, since the process's are empty once its first thread has exited. But an
- * emulator translates only the process's "maps".
- */
-static const char *path_of_listing(bool with_details)
-{
-    return os_is_emulated() ? "/proc/self/maps"
-           : with_details   ? "/proc/thread-self/smaps"
-                            : "/proc/thread-self/maps";
-}
-
+/* The thread's own files, since the process's are empty once its first thread has exited. */
 bool areas_each(bool with_details, void (*visit)(const struct area *area))
 {
     struct listing listing = {.visit = visit};
-    bool is_whole = os_each_line(path_of_listing(with_details), read_line, &listing);
+    const char *path = with_details ? "/proc/thread-self/smaps" : "/proc/thread-self/maps";
+    bool is_whole = os_each_line(path, read_line, &listing);
     end_area(&listing);
     return is_whole && listing.area.extent.end > 0;
 }

@@ -3,7 +3,6 @@
 #include "heap/options.h"
 #include "os/cgroup.h"
 #include "os/cpu_count.h"
-#include "os/emulation.h"
 #include "os/tasks.h"
 
 #define STACK_BYTES (64 * KIB)
@@ -33,9 +32,7 @@ static size_t allowed_cpus(void)
 size_t crew_size_for(size_t bytes)
 {
     size_t useful = bytes / BYTES_PER_WORKER;
-    return useful < 2 || os_is_emulated()
-               ? 1
-               : min_size(useful, options.markers ? options.markers : allowed_cpus());
+    return useful < 2 ? 1 : min_size(useful, options.markers ? options.markers : allowed_cpus());
 }
 
 static void serve(struct task *task)

@@ -8,6 +8,7 @@
 #include "os/cpu.h"
 #include "os/emulation.h"
 #include "os/files.h"
+#include "os/process.h"
 #include "os/tasks.h"
 
 #define STATUS "/proc/thread-self/status"
@@ -39,7 +40,7 @@ static enum permission try_in_copy(void)
 /* Before Linux 5.9, filters are not counted. */
 static bool find_permission(void)
 {
-    if (os_is_emulated())
+    if (os_kernel_page_size() != os_page_size())
         return false;
     if (os_read_field(STATUS, "Seccomp:", 10, 1) == 0)
         return true;

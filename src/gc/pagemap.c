@@ -6,7 +6,6 @@
 #include "os/cpu.h"
 #include "os/emulation.h"
 #include "os/files.h"
-#include "os/process.h"
 
 /* The interface of PAGEMAP_SCAN(2const), which older headers lack. */
 struct scan_request {
@@ -79,7 +78,7 @@ static uintptr_t ask_by_scan(struct query *query, uintptr_t start, uintptr_t end
 static uintptr_t ask_the_file(struct query *query, uintptr_t start, uintptr_t end)
 {
     uint64_t entries[PAGES_AT_ONCE] = {0};
-    size_t page = os_page_size();
+    size_t page = os_kernel_page_size();
     size_t wanted = min_size((end - start) / page, PAGES_AT_ONCE) * sizeof *entries;
     long bytes = OS_CALL(pread64, fd, entries, wanted, start / page * sizeof *entries);
     for (long i = 0; i < bytes / (long)sizeof *entries; i++, start += page) {
@@ -93,7 +92,7 @@ static uintptr_t ask_the_file(struct query *query, uintptr_t start, uintptr_t en
 static uintptr_t ask_mincore(struct query *query, uintptr_t start, uintptr_t end)
 {
     unsigned char states[PAGES_AT_ONCE] = {0};
-    size_t page = os_page_size();
+    size_t page = os_kernel_page_size();
     size_t count = min_size((end - start) / page, PAGES_AT_ONCE);
     if (mincore_ask(start, count * page, states) != 0)
         return start;
@@ -111,8 +110,8 @@ static uintptr_t ask_page_tables(struct query *query, uintptr_t start, uintptr_t
 
 static void answer(struct query query, uintptr_t (*ask)(struct query *, uintptr_t, uintptr_t))
 {
-    uintptr_t start = align_down(query.asked.start, os_page_size());
-    uintptr_t end = align_up(query.asked.end, os_page_size());
+    uintptr_t start = align_down(query.asked.start, os_kernel_page_size());
+    uintptr_t end = align_up(query.asked.end, os_kernel_page_size());
     for (uintptr_t reached; start < end && (reached = ask(&query, start, end)) > start;)
         start = reached;
     if (start < end)
@@ -138,7 +137,7 @@ void pagemap_each_in_core(struct extent extent, extent_visitor *visit, void *con
 void pagemap_open(void)
 {
     struct scan_request nothing = {.size = sizeof nothing};
-    fd = os_is_emulated() ? -1 : os_open("/proc/thread-self/pagemap");
+    fd = os_open("/proc/thread-self/pagemap");
     can_scan = fd >= 0 && OS_CALL(ioctl, fd, SCAN_REQUEST, &nothing) == 0;
 }
 

@@ -7,9 +7,7 @@
 #include "gc/pagemap.h"
 #include "heap/options.h"
 #include "os/cpu.h"
-#include "os/emulation.h"
 #include "os/files.h"
-#include "os/memory.h"
 #include "os/process.h"
 #include "os/registers.h"
 #include "os/signals.h"
@@ -19,7 +17,6 @@ static const int fault_signals[] = {SIGSEGV, SIGBUS};
 static struct {
     struct reader reader;
     size_t signals_taken;
-    _Atomic int last_fault;
     _Atomic bool is_in_doubt;
     struct signal_action programs[COUNT_OF(fault_signals)];
     _Atomic bool was_sent[COUNT_OF(fault_signals)]; /* by kill, so it is the program's to handle */
@@ -27,19 +24,10 @@ static struct {
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-    reading.last_fault = number;
     if (info->si_code <= 0)
         reading.was_sent[number == fault_signals[1]] = true;
     else if (!context_fail_probe(context))
         os_signal_action(number, &(struct signal_action){0}, NULL); /* it comes again, and kills */
-}
-
-static bool read_through_kernel(uintptr_t start, size_t bytes, char *spare)
-{
-    int fd = os_open("/proc/thread-self/mem");
-    bool is_read = fd >= 0 && OS_CALL(pread64, fd, spare, bytes, start) == (long)bytes;
-    os_close(fd);
-    return is_read;
 }
 
 static long ask_of_page(uintptr_t address, unsigned char *state)
@@ -56,29 +44,11 @@ static bool may_be_resident(uintptr_t address)
                        : result != -ENOMEM || ask_of_page((uintptr_t)&state, &state) != 0;
 }
 
-/* Under an emulator, which allows only one marker. SIGBUS means that a file has ended. */
-static const char *view_by_opening(uintptr_t start, size_t bytes, char *spare)
-{
-    const void *page = (const void *)align_down(start, os_page_size());
-    if (reading.last_fault == SIGBUS)
-        return NULL;
-    if (!os_set_readable(page, true)) {
-        reading.is_in_doubt = true;
-        return NULL;
-    }
-    const char *copy =
-        os_probe((const void *)start) ? memcpy(spare, (const void *)start, bytes) : NULL;
-    os_set_readable(page, false);
-    return copy;
-}
-
 static const char *view(uintptr_t start, size_t bytes, char *spare)
 {
     if (likely(os_probe((const void *)start)))
         return (const char *)start;
-    if (os_is_emulated())
-        return view_by_opening(start, bytes, spare);
-    if (read_through_kernel(start, bytes, spare))
+    if (os_read_own_memory(start, bytes, spare))
         return spare;
     if (may_be_resident(start))
         reading.is_in_doubt = true;

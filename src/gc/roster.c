@@ -60,17 +60,18 @@ static void read_stat(const char *line, void *is_harmless)
         flags & (IS_EXITING | IS_KERNEL_WORKER) || (flags & IS_IO_WORKER && strstr(line, "(iou-"));
 }
 
-static bool is_harmless(const struct thread *thread)
-{
-    bool is_dying = false;
-    os_each_line(roster_path(thread, "/stat").text, read_stat, &is_dying);
-    return is_dying || OS_CALL(tgkill, roster.process, thread->id, 0) == -ESRCH;
-}
-
 static bool is_emulators(const struct thread *thread)
 {
     return os_is_emulated() && emulator_keeps_thread(os_read_field(
                                    roster_path(thread, "/status").text, "SigBlk:", 16, 0));
+}
+
+static bool is_harmless(const struct thread *thread)
+{
+    bool is_dying = false;
+    os_each_line(roster_path(thread, "/stat").text, read_stat, &is_dying);
+    return is_dying || is_emulators(thread) ||
+           OS_CALL(tgkill, roster.process, thread->id, 0) == -ESRCH;
 }
 
 static void ask(int id, void *unused)

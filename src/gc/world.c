@@ -3,6 +3,7 @@
 #include "gc/stop_by_ptrace.h"
 #include "gc/stop_by_signal.h"
 #include "gc/waits.h"
+#include "os/emulation.h"
 #include "os/files.h"
 
 static bool ptrace_was_refused;
@@ -31,6 +32,8 @@ const char *world_stop(bool *used_signals)
     struct status status = {0};
     if (!os_each_line("/proc/thread-self/status", read_status, &status) || status.threads == 0)
         return "/proc cannot be read";
+    if (!os_proc_has_our_addresses())
+        return "/proc does not show the program's memory under this emulator";
     if (status.threads == 1)
         return NULL;
     if (status.is_foreign)

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "os/cpu.h"
+#include "os/files.h"
+#include "os/process.h"
 #include "os/signals.h"
 
 enum answer { UNKNOWN, NATIVE, EMULATED };
@@ -25,6 +27,23 @@ bool os_is_emulated(void)
     if (answer == UNKNOWN)
         answer = compare_programs();
     return answer == EMULATED;
+}
+
+size_t os_kernel_page_size(void)
+{
+    static _Atomic size_t bytes;
+    if (bytes == 0 && os_is_emulated())
+        bytes = os_read_field("/proc/thread-self/smaps", "KernelPageSize:", 10, 0) * KIB;
+    return bytes ?: os_is_emulated() ? 0 : os_page_size();
+}
+
+bool os_proc_has_our_addresses(void)
+{
+    static const char witness[] = "found where the program has it";
+    char copy[sizeof witness] = "";
+    return !os_is_emulated() || (os_kernel_page_size() > 0 &&
+                                 os_read_own_memory((uintptr_t)witness, sizeof witness, copy) &&
+                                 memcmp(copy, witness, sizeof witness) == 0);
 }
 
 /*

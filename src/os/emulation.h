@@ -1,14 +1,22 @@
 /*
  * User-mode emulators, such as qemu-user. The kernel's files and mincore describe the emulator's
- * process there, whose addresses, pages and threads need not be the program's.
+ * process there, whose addresses, pages and threads need not be the program's. qemu translates
+ * /proc/self/maps, but leaves mappings out of it.
  */
 #ifndef OS_EMULATION_H
 #define OS_EMULATION_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 bool os_is_emulated(void);
+
+/* The pages that /proc and mincore count in. 0 if an emulator hides that. */
+size_t os_kernel_page_size(void);
+
+/* False if an emulator adds an offset to the program's addresses, or may. */
+bool os_proc_has_our_addresses(void);
 
 /* Whether a thread with these signals blocked, by /proc, is one that the emulator has to itself. */
 bool emulator_keeps_thread(uint64_t blocked);

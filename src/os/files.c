@@ -102,6 +102,14 @@ uint64_t os_read_field(const char *path, const char *key, unsigned base, uint64_
     return field.value;
 }
 
+bool os_read_own_memory(uintptr_t start, size_t bytes, void *copy)
+{
+    int fd = os_open("/proc/thread-self/mem");
+    bool is_read = fd >= 0 && OS_CALL(pread64, fd, copy, bytes, start) == (long)bytes;
+    os_close(fd);
+    return is_read;
+}
+
 struct short_path path_with_number(const char *before, unsigned number, const char *after)
 {
     struct short_path path;

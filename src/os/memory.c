@@ -111,15 +111,12 @@ bool os_discard(void *start, size_t bytes)
     return trust == TRUSTED;
 }
 
-bool os_set_readable(const void *page, bool is_readable)
+/* An emulator that ignores the advice reports success even for the null page. */
+bool os_make_readable(const void *address)
 {
-    require_whole_pages(page, 0);
-    return OS_CALL(mprotect, page, os_page_size(), is_readable ? PROT_READ : PROT_NONE) == 0;
-}
-
-bool os_make_readable(const void *page)
-{
-    return advise((void *)page, os_page_size(), POPULATE_READ);
+    return advise((void *)align_down((uintptr_t)address, os_page_size()), os_page_size(),
+                  POPULATE_READ) &&
+           !advise(NULL, os_page_size(), POPULATE_READ);
 }
 
 void os_populate(void *start, size_t bytes)

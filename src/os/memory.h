@@ -27,11 +27,8 @@ void os_give_back(void *start, size_t bytes);
  * may. */
 bool os_discard(void *start, size_t bytes);
 
-/* For a page to which the program allows no access: opens it for reading, or closes it again. */
-bool os_set_readable(const void *page, bool is_readable);
-
-/* Whether the page can be read without a signal. Always false before Linux 5.14. */
-bool os_make_readable(const void *page);
+/* Whether the page at any address can be read without a signal. Always false before Linux 5.14. */
+bool os_make_readable(const void *address);
 
 /* Makes the memory resident at once, if it is whole pages. Only a hint. */
 void os_populate(void *start, size_t bytes);

@@ -36,6 +36,7 @@ static void empty(void *set)
 
 UNIT_TEST(free_gives_most_back_and_trim_the_rest)
 {
+    SKIP_UNDER_EMULATOR();
     for (size_t tier = 0; tier < TIER_COUNT; tier++) {
         struct block_set set = start_with(tier_sizes[tier], BIG_HEAP);
         block_set_fill(&set);
@@ -129,6 +130,7 @@ UNIT_TEST(one_size_reuses_what_another_freed)
 
 UNIT_TEST(growth_in_one_size_purges_between_the_survivors_of_another)
 {
+    SKIP_UNDER_EMULATOR();
     struct block_set first = start_with(4096, 64 * MIB);
     block_set_fill(&first);
     block_set_thin(&first, 2);

@@ -39,7 +39,8 @@ __attribute__((used,
 
 void case_restart(void)
 {
-    execl(arguments[0], arguments[0], arguments[1], "restarted", (char *)NULL);
+    char *command[] = {getenv("EMULATOR"), arguments[0], arguments[1], (char *)"restarted", NULL};
+    execv(command[!command[0]], command + !command[0]);
     exit_failed(__FILE__, __LINE__, "cannot run %s", arguments[0]);
 }
 

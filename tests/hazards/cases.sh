@@ -1,11 +1,17 @@
 # shellcheck shell=bash
 # Sourced by the scripts here: runs a program's cases, one process each, and prints TAP.
 set -u
-: "${LIBSCALEMM:?}" "${abs_top_builddir:?}"
+: "${LIBSCALEMM:?}" "${abs_top_builddir:?}" "${abs_top_srcdir:?}"
 programs=$abs_top_builddir/tests/hazards
 export HAZARD_LIBRARY=$LIBSCALEMM HAZARD_PLUGIN=$programs/.libs/libplugin.so
 unset "${!SCALEMM_@}" ANY_MALLOC
 count=0
+
+# Prints why the case cannot run under an emulator, if it cannot.
+obstacle() {
+    awk -v name="$1" '/^[^ #]/ { reason = $0 } /^ / && name ~ $1 { print reason; exit }' \
+        "$abs_top_srcdir/tests/beyond_emulation.txt"
+}
 
 # Most faults here are hangs, which must not take the other cases' results with them.
 hang_seconds=20
@@ -18,9 +24,12 @@ setting=
 
 # run_case PROGRAM CASE [VARIABLE=VALUE...]
 run_case() {
-    local output status=0 title="${setting:+$setting, }$1: $2"
+    local output='' status=0 title="${setting:+$setting, }$1: $2"
     count=$((count + 1))
-    output=$(timeout -k 5 $hang_seconds env "${@:3}" "$programs/$1" "$2" 2>&1) || status=$?
+    [[ ! ${EMULATOR-} ]] || output=$(obstacle "$2")
+    [[ ! $output ]] || status=77
+    ((status)) || output=$(timeout -k 5 $hang_seconds env "${@:3}" ${EMULATOR:+"$EMULATOR"} \
+        "$programs/$1" "$2" 2>&1) || status=$?
     if ((status == 77)); then
         echo "ok $count - $title # SKIP $output"
     elif ((status == 0)) && [[ $output =~ ^$allowed_output$ ]]; then
@@ -35,7 +44,7 @@ run_case() {
 # Runs the cases whose names match the Perl pattern.
 run_cases() {
     local name names
-    names=$("$programs/$1" | grep -P "$2") || {
+    names=$(${EMULATOR:+"$EMULATOR"} "$programs/$1" | grep -P "$2") || {
         echo "Bail out! $1 has no case that matches $2"
         exit 1
     }

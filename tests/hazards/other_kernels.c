@@ -100,6 +100,16 @@ CASE_WITH_EARLY_PART(addresses_of_39_bits, have_39_address_bits)
     block_set_destroy(&set);
 }
 
+static void ignore_advice(void)
+{
+    pretend_kernel((struct kernel){page_size(), TOP_OF(46), .ignores_advice = true});
+}
+
+CASE_WITH_EARLY_PART(madvise_does_nothing, ignore_advice)
+{
+    run_model();
+}
+
 static void ignore_hints(void)
 {
     pretend_kernel((struct kernel){page_size(), TOP_OF(46), .ignores_hints = true});

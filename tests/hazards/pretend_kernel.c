@@ -84,6 +84,8 @@ static long perform(long number, const uintptr_t *arguments)
     if (number == SYS_mmap)
         return map(start, size, arguments[2], arguments[3]);
     REQUIRE_THAT(start % kernel.page_size == 0, "system call %ld on part of a page", number);
+    if (number == SYS_madvise && kernel.ignores_advice)
+        return 0;
     if (number == SYS_mremap)
         return remap(start, size, whole_pages(arguments[2]), arguments[3]);
     return really(number, start, size, arguments[2], 0, 0);

@@ -13,6 +13,7 @@ struct kernel {
     size_t page_size;
     uintptr_t top; /* mappings are placed downwards from here, and never above */
     bool ignores_hints;
+    bool ignores_advice; /* and reports success, as emulators do */
 };
 
 void pretend_kernel(struct kernel kernel);

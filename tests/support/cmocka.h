@@ -6,9 +6,13 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
 #define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
+
+/* For a test of what the kernel does, or of how much memory it counts. */
+#define SKIP_UNDER_EMULATOR() (getenv("EMULATOR") ? skip() : (void)0)
 
 #endif

@@ -74,7 +74,8 @@ size_t mapping_count(void)
 
 size_t thread_count(void)
 {
-    return number_after("\nThreads:", "/proc/self/status");
+    return number_after("\nThreads:", "/proc/self/status") -
+           (getenv("EMULATOR") != NULL); /* it has one of its own */
 }
 
 size_t number_in_file(const char *path)

@@ -1,6 +1,7 @@
 #include "tests/support/tasks.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -93,6 +94,9 @@ int child_capture(void (*body)(void *), void *argument, char *errors, size_t cap
     for (ssize_t got; (got = read(ends[0], errors + length, capacity - 1 - length)) > 0;)
         length += got;
     errors[length] = '\0';
+    char *emulators_remark = strstr(errors, "qemu: uncaught target signal");
+    if (emulators_remark)
+        *emulators_remark = '\0';
     close(ends[0]);
     return child_wait(child);
 }

@@ -1,16 +1,21 @@
-/* The locks, mailboxes, lifelines and text of src/os. */
+/* The locks, mailboxes, lifelines, text and memory of src/os. */
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "os/lifeline.h"
 #include "os/lock.h"
 #include "os/mailbox.h"
+#include "os/memory.h"
+#include "os/process.h"
 #include "os/text.h"
 #include "os/write.h"
 #include "tests/support/cmocka.h"
+#include "tests/support/tasks.h"
 
 enum { THREADS = 4, STEPS = 50000 };
 
@@ -77,6 +82,7 @@ static void *die_holding(void *unused)
 
 UNIT_TEST(a_lifeline_tells_of_a_death_once)
 {
+    SKIP_UNDER_EMULATOR();
     lifeline_hold(&lifeline);
     assert_false(lifeline_holder_died(&lifeline));
     assert_int_equal(lifeline_holder(&lifeline), gettid());
@@ -112,6 +118,28 @@ UNIT_TEST(a_broken_pipe_raises_no_signal)
     assert_false(sigismember(&blocked, SIGPIPE));
 }
 
+static void discard_half_a_page(void *page)
+{
+    os_discard(page, os_page_size() / 2);
+}
+
+UNIT_TEST(a_request_for_part_of_a_page_stops_the_program)
+{
+    char errors[200];
+    int status =
+        child_capture(discard_half_a_page, os_map(NULL, os_page_size()), errors, sizeof errors);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+    assert_non_null(strstr(errors, "not for whole pages"));
+}
+
+UNIT_TEST(readability_is_told_for_any_address)
+{
+    char *page = os_map(NULL, os_page_size());
+    assert_int_equal(os_make_readable(page + os_page_size() / 2), os_make_readable(page));
+    assert_int_equal(mprotect(page, os_page_size(), PROT_NONE), 0);
+    assert_false(os_make_readable(page + 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +148,8 @@ int main(void)
         cmocka_unit_test(a_lifeline_tells_of_a_death_once),
         cmocka_unit_test(text_keeps_its_order_across_flushes),
         cmocka_unit_test(a_broken_pipe_raises_no_signal),
+        cmocka_unit_test(a_request_for_part_of_a_page_stops_the_program),
+        cmocka_unit_test(readability_is_told_for_any_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,7 +39,7 @@ __attribute__((constructor)) static void take_away(void)
 
 bool stops_by_signal(void)
 {
-    return prctl(PR_GET_SECCOMP) > 0 || prctl(PR_GET_DUMPABLE) != 1;
+    return getenv("EMULATOR") || prctl(PR_GET_SECCOMP) > 0 || prctl(PR_GET_DUMPABLE) != 1;
 }
 
 struct smm_gc_stats gc_stats(void)

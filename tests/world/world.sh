@@ -13,6 +13,7 @@ export SCALEMM_MODE=collect SCALEMM_COLLECT_EVERY=1g
 run_each_way() {
     echo "# stopping by ptrace"
     run_cases "$@"
+    [[ ! ${EMULATOR-} ]] || return 0 # that was by signal already
     echo "# stopping by signal"
     run_cases "$@" WITHOUT=ptrace
 }
