@@ -95,6 +95,8 @@ AC_CHECK_PROGS([PYTHON], [python3])
 SMM_OPTIONAL_PART([HAVE_PYTHON], [test -n "$PYTHON"], [tests of scripts/compare], [python3])
 
 SMM_CHECK_SANITIZER([TSAN_FLAGS], [-fsanitize=thread])
+dnl gcc would copy memory inline, where the sanitizer does not see it.
+AS_IF([test -n "$TSAN_FLAGS"], [SMM_ADD_FLAGS([TSAN_FLAGS], [-mstringop-strategy=libcall])])
 SMM_OPTIONAL_PART([HAVE_TSAN], [test -n "$TSAN_FLAGS"],
     [ThreadSanitizer tests], [libtsan2; for clang, libclang-rt-dev])
 

@@ -19,6 +19,9 @@
 ## what needs python3 under `if HAVE_PYTHON`.
 ##
 ## To run a few: make check TESTS='tests/heap/span'
+##
+## In the environment, THOROUGH=1 asks for the long forms, TEST_SEED for other random numbers, and
+## EMULATOR names a program that runs those of a cross build.
 
 TEST_TIMEOUT = 300
 TEST_EXTENSIONS = .test
@@ -30,7 +33,7 @@ AM_TESTS_ENVIRONMENT = \
 	export LIBSCALEMM='$(abs_top_builddir)/.libs/libscalemm.so' \
 	abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
 	CC='$(CC)' CXX='$(CXX)';
-EXTRA_DIST += tests/run-cmocka
+EXTRA_DIST += tests/run-cmocka tests/beyond_emulation.txt
 
 if HAVE_TSAN
 check_LTLIBRARIES += libcore-tsan.la
@@ -62,3 +65,7 @@ include tests/leaks/Makefile.am
 include tests/service/Makefile.am
 include tests/cli/Makefile.am
 include tests/faults/Makefile.am
+include tests/schedules/Makefile.am
+include tests/fuzz/Makefile.am
+include tests/abi/Makefile.am
+include tests/outside/Makefile.am

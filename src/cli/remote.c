@@ -48,14 +48,15 @@ static bool search_modules(struct remote *remote, FILE *maps, const char *part)
     bool is_found = false;
     rewind(maps);
     while (!is_found && getline(&line, &room, maps) > 0) {
-        char *rights;
-        uintptr_t start = strtoul(line, &rights, 16);
-        uintptr_t end = strtoul(rights + 1, &rights, 16);
-        const char *device = strchr(rights, ':');
-        unsigned long inode = device ? strtoul(strchrnul(device, ' '), NULL, 10) : 0;
-        if (inode != 0 && rights[3] == 'x')
+        char rights[sizeof "rwxp"] = "";
+        unsigned long start, end, inode;
+        /* NOLINTNEXTLINE(cert-err34-c): a wrong number only makes a read fail */
+        if (sscanf(line, "%lx-%lx %4s %*x %*x:%*x %lu", &start, &end, rights, &inode) != 4 ||
+            !inode)
+            continue;
+        if (rights[2] == 'x')
             inode_with_code = inode;
-        else if (inode != 0 && inode == inode_with_code && strncmp(rights, " rw-p", 5) == 0)
+        else if (inode == inode_with_code && strcmp(rights, "rw-p") == 0)
             is_found = strstr(line, part) && search_area(remote, (char *)start, (char *)end);
     }
     free(line);

@@ -60,7 +60,7 @@ static size_t least_limit(struct cgroup_paths paths, const char *controller,
 static void limit_to(struct search *search, uint64_t amount, uint64_t unit)
 {
     if (amount > 0 && unit > 0)
-        search->least = min_size(search->least, divide_up(amount, unit));
+        search->least = min_size(search->least, (amount - 1) / unit + 1);
 }
 
 static void read_cpu_max(const char *line, void *search)

@@ -18,18 +18,26 @@
 #endif
 #endif
 
-/* liburcu's atomics are assembly, which ThreadSanitizer cannot see, so it is told their effect. */
+/*
+ * liburcu's atomics are assembly, which ThreadSanitizer cannot see, so it is told their effect.
+ * The tests' scheduler switches threads at the same calls.
+ */
 #ifdef MAILBOX_UNDER_TSAN
 #include <sanitizer/tsan_interface.h>
 /* NOLINTBEGIN */
 void AnnotateIgnoreWritesBegin(const char *file, int line);
 void AnnotateIgnoreWritesEnd(const char *file, int line);
+void AnnotateNoOp(const char *file, int line, const volatile void *address);
 /* NOLINTEND */
+#define mailbox_before_look(box) AnnotateNoOp(__FILE__, __LINE__, box)
+#define mailbox_before_take(box) __tsan_release(box)
 #define mailbox_before_post(box)                                                                   \
     (__tsan_release(box), AnnotateIgnoreWritesBegin(__FILE__, __LINE__))
 #define mailbox_after_post() AnnotateIgnoreWritesEnd(__FILE__, __LINE__)
 #define mailbox_after_take(box) __tsan_acquire(box)
 #else
+#define mailbox_before_look(box) ((void)0)
+#define mailbox_before_take(box) ((void)0)
 #define mailbox_before_post(box) ((void)0)
 #define mailbox_after_post() ((void)0)
 #define mailbox_after_take(box) ((void)0)
@@ -53,12 +61,14 @@ static inline void mailbox_post(struct mailbox *box, struct letter *letter)
 /* Only a hint, since it orders nothing. */
 static inline bool mailbox_seems_empty(struct mailbox *box)
 {
+    mailbox_before_look(box);
     return cds_lfs_empty(&box->stack);
 }
 
 /* Returns the newest letter, or NULL; letter_next() leads to the others. */
 static inline struct letter *mailbox_take_all(struct mailbox *box)
 {
+    mailbox_before_take(box);
     struct letter *newest = (struct letter *)__cds_lfs_pop_all(&box->stack);
     mailbox_after_take(box);
     return newest;
