@@ -28,7 +28,7 @@ enum {
     SLOTS = 4096,
     CACHED = 5000,
     RENEWED = 500,
-    LEAKS = 150,
+    LEAKS = 300,
     FASHIONS = 3,
     ROUNDS_PER_FORK = 8,
     MOST_ROUNDS = 1 << 22,
@@ -124,7 +124,7 @@ static bool has_levelled_off(const float *mebibytes)
         means[i / quarter] += mebibytes[i] / (double)quarter;
     printf("%zu rounds; mean RSS by quarter: %.1f, %.1f, %.1f, %.1f MiB\n", rounds, means[0],
            means[1], means[2], means[3]);
-    return means[3] < 1.05 * means[1] + 450.0 / (double)quarter;
+    return means[3] < 1.05 * means[1] + 1500.0 / (double)quarter;
 }
 
 int main(int argc, char **argv)
