@@ -35,6 +35,13 @@ static void renew_ballast(void)
         scratch_reserve(&collector.ballast, BALLAST_BASE);
 }
 
+/* Negative if the kernel refuses twice. */
+static int own_process(void)
+{
+    long id = OS_CALL(getpid, 0);
+    return (int)(id > 0 ? id : OS_CALL(getpid, 0));
+}
+
 void collector_start(void)
 {
     if (atomic_load_explicit(&collector.process, memory_order_relaxed))
@@ -42,20 +49,20 @@ void collector_start(void)
     lock_acquire(&collector_lock);
     renew_ballast();
     collector.start_time = os_nanoseconds();
-    atomic_store_explicit(&collector.process, (int)OS_CALL(getpid, 0), memory_order_relaxed);
+    atomic_store_explicit(&collector.process, own_process(), memory_order_relaxed);
     lock_release(&collector_lock);
 }
 
 void collector_note_fork(void)
 {
     if (atomic_load_explicit(&collector.process, memory_order_relaxed))
-        atomic_store_explicit(&collector.process, (int)OS_CALL(getpid, 0), memory_order_relaxed);
+        atomic_store_explicit(&collector.process, own_process(), memory_order_relaxed);
 }
 
 bool collector_is_possible_here(void)
 {
-    return lock_exclusive_depth == 0 &&
-           atomic_load_explicit(&collector.process, memory_order_relaxed) == OS_CALL(getpid, 0);
+    int process = atomic_load_explicit(&collector.process, memory_order_relaxed);
+    return lock_exclusive_depth == 0 && process > 0 && process == own_process();
 }
 
 void collector_complain_once(const char *failure)

@@ -109,7 +109,10 @@ static struct extent own_stack(void)
 /* The kernel clears whole pages, from well below this call's frames. Returns what is left above. */
 static NEVER_INLINE size_t discard_deep_part(void)
 {
-    if (OS_CALL(gettid, 0) == OS_CALL(getpid, 0)) {
+    long thread = OS_CALL(gettid, 0);
+    if (thread < 0)
+        return 0;
+    if (thread == OS_CALL(getpid, 0)) {
         has_first_thread_exited = true;
         return 0;
     }

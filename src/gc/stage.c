@@ -1,11 +1,10 @@
 #include "gc/stage.h"
 
 #include <errno.h>
-#include <ucontext.h>
 
 #include "gc/collector.h"
 #include "heap/threads.h"
-#include "os/registers.h"
+#include "os/cpu.h"
 #include "os/signals.h"
 
 /* The program's stack may be small, and what we left on ours would keep blocks alive. */
@@ -13,13 +12,15 @@
 
 NOT_A_ROOT static struct {
     struct cycle *cycle;
-    struct scratch stack, contexts;
+    struct scratch stack;
     bool has_blocked_signals;
     uint64_t programs_mask;
 } stage;
 
-static void run_on_own_stack(void)
+static void run_on_own_stack(uintptr_t programs_lowest)
 {
+    if (!stage.cycle->lowest_live)
+        stage.cycle->lowest_live = programs_lowest;
     cycle_run(stage.cycle);
 }
 
@@ -27,17 +28,8 @@ static void run_on_own_stack(void)
 static NEVER_INLINE void switch_stacks(struct cycle *cycle)
 {
     __builtin_unwind_init();
-    ucontext_t *ours = stage.contexts.start;
-    cycle->failure = CYCLE_LACKS_SIGNALS; /* unless it runs: these calls set the mask too */
-    if (getcontext(ours) != 0)
-        return;
-    if (!cycle->lowest_live)
-        cycle->lowest_live = context_stack_pointer(ours);
-    ours->uc_stack = (stack_t){.ss_sp = stage.stack.start, .ss_size = STACK_BYTES};
-    ours->uc_link = ours + 1;
-    makecontext(ours, run_on_own_stack, 0);
     stage.cycle = cycle;
-    swapcontext(ours + 1, ours);
+    os_call_on_stack(run_on_own_stack, (char *)stage.stack.start + STACK_BYTES);
     __asm__ volatile("" ::: "memory"); /* no tail call */
 }
 
@@ -67,8 +59,7 @@ void stage_run(struct cycle *cycle)
     }
     int saved_errno = errno;
     heap_freeze();
-    if (scratch_reserve(&stage.stack, STACK_BYTES) &&
-        scratch_reserve(&stage.contexts, 2 * sizeof(ucontext_t)))
+    if (scratch_reserve(&stage.stack, STACK_BYTES))
         switch_stacks(cycle);
     else
         cycle->failure = CYCLE_LACKS_MEMORY;

@@ -22,8 +22,9 @@ uint64_t os_nanoseconds(void)
     uint64_t read = read_clock(CLOCK_MONOTONIC);
     uint64_t before = atomic_load_explicit(&latest, memory_order_relaxed);
     uint64_t now;
+    /* Refused calls may have run ahead a little. A long step back is a new time namespace. */
     do
-        now = read ? max_size(read, before) : before + MILLISECOND;
+        now = !read ? before + MILLISECOND : before - read < SECOND ? before : read;
     while (!atomic_compare_exchange_weak_explicit(&latest, &before, now, memory_order_relaxed,
                                                   memory_order_relaxed));
     return now;

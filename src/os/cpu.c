@@ -9,9 +9,24 @@
             "os_return_from_signal: " instructions "\n"                                            \
             ".popsection")
 
+/* Not swapcontext, whose way back ends the process if the signal mask cannot be set. */
+#define CALL_ON_STACK(instructions)                                                                \
+    __asm__(".pushsection .text\n"                                                                 \
+            ".globl os_call_on_stack\n"                                                            \
+            ".hidden os_call_on_stack\n"                                                           \
+            ".type os_call_on_stack, %function\n"                                                  \
+            ".balign 4\n"                                                                          \
+            "os_call_on_stack: .cfi_startproc\n" instructions "\n"                                 \
+            ".cfi_endproc\n"                                                                       \
+            ".size os_call_on_stack, . - os_call_on_stack\n"                                       \
+            ".popsection")
+
 #if defined(__x86_64__)
 
 RETURN_FROM_SIGNAL("movq $15, %rax\n syscall");
+CALL_ON_STACK("push %rbp\n mov %rsp, %rbp\n .cfi_def_cfa %rbp, 16\n .cfi_offset %rbp, -16\n"
+              "mov %rdi, %rax\n mov %rsp, %rdi\n mov %rsi, %rsp\n call *%rax\n"
+              "leave\n .cfi_def_cfa %rsp, 8\n ret");
 
 long os_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -33,6 +48,10 @@ void os_relax(void)
 #elif defined(__aarch64__)
 
 RETURN_FROM_SIGNAL("mov x8, #139\n svc #0");
+CALL_ON_STACK("stp x29, x30, [sp, #-16]!\n mov x29, sp\n"
+              ".cfi_def_cfa x29, 16\n .cfi_offset x29, -16\n .cfi_offset x30, -8\n"
+              "mov x2, x0\n mov x0, sp\n mov sp, x1\n blr x2\n"
+              "mov sp, x29\n ldp x29, x30, [sp], #16\n .cfi_def_cfa sp, 0\n ret");
 
 long os_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -15,10 +15,15 @@ static enum answer compare_programs(void)
 {
     char told[256] = "";
     char real[256] = "";
+    char again[256] = "";
     if (OS_CALL(readlinkat, 0, "/proc/self/exe", told, sizeof told) <= 0 ||
         OS_CALL(readlinkat, 0, "/proc/thread-self/exe", real, sizeof real) <= 0)
         return UNKNOWN;
-    return memcmp(told, real, sizeof told) == 0 ? NATIVE : EMULATED;
+    if (memcmp(told, real, sizeof told) == 0)
+        return NATIVE;
+    /* The file may have been renamed or removed between the two. */
+    OS_CALL(readlinkat, 0, "/proc/self/exe", again, sizeof again);
+    return memcmp(told, again, sizeof told) == 0 ? EMULATED : UNKNOWN;
 }
 
 bool os_is_emulated(void)

@@ -53,11 +53,6 @@ uintptr_t registers_thread_pointer(const void *buffer)
     return ((const struct user_regs_struct *)buffer)->fs_base;
 }
 
-uintptr_t context_stack_pointer(const ucontext_t *context)
-{
-    return context->uc_mcontext.gregs[REG_RSP];
-}
-
 /* The upper halves of YMM and of ZMM, ZMM16 to ZMM31, and APX's general registers. */
 static struct {
     unsigned number, offset, bytes;
@@ -79,7 +74,7 @@ uintptr_t context_each_register(const ucontext_t *context,
                           unused[0], unused[1]);
         visit((const char *)state + components[i].offset, components[i].bytes);
     }
-    return context_stack_pointer(context) - RED_ZONE_BYTES;
+    return context->uc_mcontext.gregs[REG_RSP] - RED_ZONE_BYTES;
 }
 
 #elif defined(__aarch64__)
@@ -106,11 +101,6 @@ uintptr_t registers_lowest_live(const void *buffer)
 uintptr_t registers_thread_pointer(const void *buffer)
 {
     return *(const uintptr_t *)((const struct user_regs_struct *)buffer + 1);
-}
-
-uintptr_t context_stack_pointer(const ucontext_t *context)
-{
-    return context->uc_mcontext.sp;
 }
 
 /* Vector registers may lie anywhere above the context, so all of the frame counts as in use. */

@@ -17,8 +17,6 @@ size_t registers_read(int thread, void *buffer);
 uintptr_t registers_lowest_live(const void *buffer);
 uintptr_t registers_thread_pointer(const void *buffer);
 
-uintptr_t context_stack_pointer(const ucontext_t *context);
-
 /*
  * A signal's frame has gaps, which keep what dead frames left there. This visits its registers, and
  * returns the lowest address of the thread's stack that is in use besides.

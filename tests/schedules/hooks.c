@@ -1,4 +1,5 @@
 /* What instrumented code calls. One thread runs at a time, so plain operations serve as atomics. */
+#include <errno.h>
 #include <pthread.h>
 
 #include "tests/schedules/races.h"
@@ -8,7 +9,13 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN: the names and the parameters are the compiler's and the linker's */
 
-#define STEP(address, writes) schedule_step((struct access){address, sizeof *(address), writes})
+static void step(struct access access)
+{
+    schedule_step(access);
+    races_note_atomic(access.address, access.bytes, access.writes);
+}
+
+#define STEP(address, writes) step((struct access){address, sizeof *(address), writes})
 #define ATOMIC(bits, name) __tsan_atomic##bits##_##name
 
 #define UPDATE(bits, type, name, result)                                                           \
@@ -65,19 +72,23 @@ ATOMICS(16, uint16_t)
 ATOMICS(32, uint32_t)
 ATOMICS(64, uint64_t)
 
-/* A mailbox. Each try of a post writes its letter's link, and then exchanges in assembly. */
+/*
+ * A mailbox. Each try of a post writes its letter's link, and then exchanges in assembly. liburcu's
+ * loads are volatile, which the compiler reports as plain.
+ */
+#define BOX_STEP(address, writes) schedule_step((struct access){address, sizeof *(address), writes})
 static _Thread_local const volatile uint64_t *box;
 static _Thread_local bool is_posting, has_tried;
 
 void AnnotateNoOp(const char *file, int line, const volatile uint64_t *looked_at)
 {
-    STEP(looked_at, false);
+    BOX_STEP(looked_at, false);
 }
 
 void __tsan_release(void *address)
 {
     box = address;
-    STEP(box, true);
+    BOX_STEP(box, true);
     races_note_store(box, __ATOMIC_RELEASE, true);
 }
 
@@ -102,7 +113,7 @@ static void note_plain(const void *start, size_t bytes, bool writes)
     if (!is_posting)
         races_note_plain(start, bytes, writes);
     else if (writes && has_tried)
-        STEP(box, true);
+        BOX_STEP(box, true);
     has_tried |= writes;
 }
 
@@ -172,8 +183,10 @@ int __real_pthread_mutex_trylock(pthread_mutex_t *mutex);
 int __wrap_pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
     STEP(&schedule_deaths, false);
-    races_note_load(&schedule_deaths, __ATOMIC_ACQUIRE);
-    return __real_pthread_mutex_trylock(mutex);
+    int result = __real_pthread_mutex_trylock(mutex);
+    if (result != EBUSY)
+        races_note_load(&schedule_deaths, __ATOMIC_ACQUIRE);
+    return result;
 }
 
 /* NOLINTEND */

@@ -15,10 +15,10 @@ static struct workers workers;
 static worker_job *job;
 static void *job_context;
 
-/* Not a step: it looks on from outside. */
-static __attribute__((no_sanitize("thread"))) bool is_black(size_t node)
+/* A step, so that the search tries it on both sides of the colour's store. */
+static bool is_black(size_t node)
 {
-    return ((const volatile uint8_t *)map.index.regions[1].colours)[node] == BLACK;
+    return colour_of(&map.index.regions[1].colours[node]) == BLACK;
 }
 
 static void mark_and_look(size_t actor)

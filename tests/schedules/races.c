@@ -9,15 +9,14 @@ struct clock {
     uint32_t times[MOST_ACTORS];
 };
 
-struct touch {
-    uint32_t time : 24, bytes : 8;
-};
+/* The bits of a kind of touch. */
+enum { WRITES = 1, ATOMIC = 2, KINDS = 4 };
 
 /* For a word, under its address, and for an atomic, under the complement of its address. */
 static struct slot {
     uintptr_t key;
     union {
-        struct touch touches[MOST_ACTORS][2]; /* the last read, and the last write */
+        uint16_t times[MOST_ACTORS][KINDS][WORD]; /* of the last touch of each byte */
         struct clock released;
     };
 } slots[SLOTS];
@@ -34,29 +33,37 @@ static struct slot *slot_of(uintptr_t key)
     return &slots[index];
 }
 
-static void touch_word(size_t actor, uintptr_t word, uint8_t bytes, bool writes)
+static void touch_bytes(size_t actor, struct slot *slot, size_t first, size_t end, size_t kind)
 {
-    struct slot *slot = slot_of(word);
-    for (size_t other = 0; other < MOST_ACTORS; other++) {
-        for (size_t kind = !writes; other != actor && kind < 2; kind++) {
-            struct touch earlier = slot->touches[other][kind];
-            REQUIRE_THAT(!(earlier.bytes & bytes) || earlier.time <= clocks[actor].times[other],
-                         "data race at %p", (void *)word);
-        }
+    for (size_t other = 0; other < MOST_ACTORS; other++)
+        for (size_t earlier = 0; other != actor && earlier < KINDS; earlier++)
+            for (size_t i = first;
+                 (kind | earlier) & WRITES && !(kind & earlier & ATOMIC) && i < end; i++)
+                REQUIRE_THAT(slot->times[other][earlier][i] <= clocks[actor].times[other],
+                             "data race at %p", (void *)(slot->key + i));
+    REQUIRE(clocks[actor].times[actor] < UINT16_MAX);
+    for (size_t i = first; i < end; i++)
+        slot->times[actor][kind][i] = clocks[actor].times[actor] + 1;
+}
+
+static void touch(uintptr_t at, size_t bytes, size_t kind)
+{
+    size_t actor = schedule_actor();
+    for (uintptr_t end = at + bytes; actor < MOST_ACTORS && at < end;) {
+        size_t count = end - at < WORD - at % WORD ? end - at : WORD - at % WORD;
+        touch_bytes(actor, slot_of(at - at % WORD), at % WORD, at % WORD + count, kind);
+        at += count;
     }
-    struct touch *own = &slot->touches[actor][writes];
-    uint32_t now = clocks[actor].times[actor] + 1;
-    *own = (struct touch){now, own->time == now ? own->bytes | bytes : bytes};
 }
 
 void races_note_plain(const void *start, size_t bytes, bool writes)
 {
-    size_t actor = schedule_actor();
-    for (uintptr_t at = (uintptr_t)start, end = at + bytes; actor < MOST_ACTORS && at < end;) {
-        size_t count = end - at < WORD - at % WORD ? end - at : WORD - at % WORD;
-        touch_word(actor, at - at % WORD, ((1U << count) - 1) << at % WORD, writes);
-        at += count;
-    }
+    touch((uintptr_t)start, bytes, writes ? WRITES : 0);
+}
+
+void races_note_atomic(const volatile void *start, size_t bytes, bool writes)
+{
+    touch((uintptr_t)start, bytes, ATOMIC | (writes ? WRITES : 0));
 }
 
 static void join(struct clock *clock, const struct clock *other)

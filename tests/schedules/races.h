@@ -12,6 +12,7 @@
 
 /* All do nothing on a thread that is not acting. */
 void races_note_plain(const void *start, size_t bytes, bool writes);
+void races_note_atomic(const volatile void *start, size_t bytes, bool writes);
 
 /* With one of __ATOMIC_*. An update is a load and then a store that continues a release sequence.
  */
