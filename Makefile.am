@@ -71,6 +71,7 @@ include src/mark/Makefile.am
 include src/gc/Makefile.am
 include src/report/Makefile.am
 include preload/Makefile.am
+include src/store/Makefile.am
 include src/cli/Makefile.am
 include tests/Makefile.am
 include bench/Makefile.am

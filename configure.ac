@@ -60,6 +60,14 @@ AS_IF([test -z "$BRANCH_CFLAGS"],
 AS_CASE([" $CC $CFLAGS $LDFLAGS"], [*" -flto"*],
     [SMM_ADD_FLAGS([PARTIAL_LINK_FLAGS], [-flinker-output=nolto-rel])])
 
+# What only the companion libraries need.
+
+AC_CHECK_HEADER([xxhash.h], [AC_CHECK_LIB([xxhash], [XXH3_64bits_withSeed], [XXHASH_LIBS=-lxxhash])])
+AC_SUBST([XXHASH_LIBS])
+SMM_OPTIONAL_PART([HAVE_STORE], [test -n "$XXHASH_LIBS"],
+    [libscalemm-store and its command], [libxxhash-dev])
+AM_COND_IF([HAVE_STORE], [AC_DEFINE([HAVE_STORE])])
+
 # What only the command needs. libstdc++ demangles C++ names.
 
 have_command=yes
@@ -119,7 +127,22 @@ AC_CHECK_HEADER([gc/gc.h], [AC_CHECK_LIB([gc], [GC_start_mark_threads], [BDWGC_L
 AC_SUBST([BDWGC_LIBS])
 SMM_OPTIONAL_PART([HAVE_BDWGC], [test -n "$BDWGC_LIBS"], [benchmarks against bdwgc], [libgc-dev])
 
-AC_CONFIG_FILES([Makefile scalemm.pc])
+AC_CHECK_HEADER([lmdb.h], [AC_CHECK_LIB([lmdb], [mdb_env_create], [LMDB_LIBS=-llmdb])])
+AC_SUBST([LMDB_LIBS])
+AC_LANG_PUSH([C++])
+AC_CHECK_HEADER([boost/interprocess/interprocess_fwd.hpp], [have_boost=yes], [have_boost=no])
+AC_LANG_POP([C++])
+SMM_OPTIONAL_PART([HAVE_STORE_PEERS], [test -n "$XXHASH_LIBS" && test -n "$LMDB_LIBS" && test $have_boost = yes],
+    [benchmarks of the store], [liblmdb-dev and libboost-dev])
+
+# What only examples need.
+
+AC_CHECK_HEADER([libtcc.h], [AC_CHECK_LIB([tcc], [tcc_new], [TCC_LIBS=-ltcc])])
+AC_SUBST([TCC_LIBS])
+SMM_OPTIONAL_PART([HAVE_JIT], [test -n "$XXHASH_LIBS" && test -n "$TCC_LIBS" && test $host_cpu = x86_64],
+    [the example JIT, for x86-64], [libtcc-dev])
+
+AC_CONFIG_FILES([Makefile scalemm.pc scalemm-store.pc])
 AC_OUTPUT
 
 cat <<EOF

@@ -110,3 +110,29 @@ EXTRA_DIST += scripts/compare scripts/heap-graphs scripts/quickstart bench/__ini
 	bench/programs/order_report.py bench/programs/recommend.rb \
 	bench/programs/review_search.lua bench/programs/sessions.pl bench/programs/tables.cpp \
 	bench/programs/traffic.awk bench/programs/visitors.tcl bench/programs/warehouse.sql
+
+## The companion libraries. Each program times its peer in the same run.
+
+store_benchmarks = bench/store/allocation bench/store/commits bench/store/opening
+EXTRA_PROGRAMS += $(store_benchmarks)
+CLEANFILES += $(store_benchmarks)
+bench_store_allocation_SOURCES = bench/store/allocation.cc bench/store/support.h bench/support/duel.h
+bench_store_allocation_LDADD = libscalemm-store.la
+bench_store_allocation_LDFLAGS = -no-install
+bench_store_commits_LDADD = libscalemm-store.la $(LMDB_LIBS)
+bench_store_commits_LDFLAGS = -no-install
+bench_store_opening_LDADD = libscalemm-store.la
+bench_store_opening_LDFLAGS = -no-install
+
+.PHONY: bench-store
+if HAVE_STORE_PEERS
+bench-store: $(store_benchmarks) tests/store/crashes
+	for program in $(store_benchmarks); do $$program || exit; done
+	THOROUGH=1 tests/store/crashes
+else
+bench-store:
+	@echo 'Install libxxhash-dev, liblmdb-dev and libboost-dev, and configure again.' >&2; exit 1
+endif
+
+EXTRA_DIST += scripts/jit-experiments bench/jit/__init__.py bench/jit/chart.py \
+	bench/jit/experiments.py bench/jit/programs.py

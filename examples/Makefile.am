@@ -3,3 +3,19 @@
 check_PROGRAMS += examples/word_counts
 examples_word_counts_LDADD = libscalemm.la
 examples_word_counts_LDFLAGS = -no-install
+
+## tests/store runs these.
+if HAVE_STORE
+check_PROGRAMS += examples/word_index
+endif
+examples_word_index_LDADD = libscalemm-store.la
+examples_word_index_LDFLAGS = -no-install
+
+if HAVE_JIT
+check_PROGRAMS += examples/jit/jit
+endif
+examples_jit_jit_SOURCES = examples/jit/jit.h examples/jit/link.c examples/jit/main.c \
+	examples/jit/source.c examples/jit/translate.c
+examples_jit_jit_LDADD = libscalemm-store.la $(TCC_LIBS)
+examples_jit_jit_LDFLAGS = -no-install
+EXTRA_DIST += examples/jit/primes.c

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/store.h"
 #include "cli/support.h"
 #include "cli/suppressions.h"
 
@@ -274,6 +275,15 @@ static void set_default_variables(enum job job)
 static void parse_subcommand(struct argp_state *state, const char *name)
 {
     struct arguments *arguments = state->input;
+    char **words = &state->argv[state->next - 1];
+    int word_count = state->argc - state->next + 1;
+    words[0] = formatted("scalemm %s", name);
+    if (strcmp(name, "store") == 0)
+#ifdef HAVE_STORE
+        exit(run_store_command(word_count, words));
+#else
+        fail("this build has no `store` command: install libxxhash-dev, and build it again");
+#endif
     size_t job = 0;
     while (job < COUNT_OF(subcommands) && strcmp(name, subcommands[job].name) != 0)
         job++;
@@ -287,9 +297,7 @@ static void parse_subcommand(struct argp_state *state, const char *name)
                           .parser = parse_flag,
                           .args_doc = subcommands[job].operands,
                           .doc = subcommands[job].help};
-    char **words = &state->argv[state->next - 1];
-    words[0] = formatted("scalemm %s", name);
-    argp_parse(&parser, state->argc - state->next + 1, words, ARGP_IN_ORDER, NULL, arguments);
+    argp_parse(&parser, word_count, words, ARGP_IN_ORDER, NULL, arguments);
     state->next = state->argc;
 }
 
@@ -314,7 +322,8 @@ struct arguments parse_arguments(int argc, char **argv)
                "  leaks     Find the blocks that nothing points to\n"
                "  profile   Show live and total allocation by stack\n"
                "  graph     Measure the heap's depth\n"
-               "  report    Show a saved report as text or as a web page\v"
+               "  report    Show a saved report as text or as a web page\n"
+               "  store     Describe, verify or compact a persistent heap\v"
                "`scalemm COMMAND --help` lists a command's options.",
     };
     struct arguments arguments = {.timeout_seconds = DEFAULT_TIMEOUT_SECONDS,

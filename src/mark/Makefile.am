@@ -1,5 +1,5 @@
-core_sources += \
-	src/mark/graph.c src/mark/graph.h \
+core_sources += src/mark/graph.c src/mark/graph.h $(marker_sources)
+marker_sources = \
 	src/mark/map.c src/mark/map.h \
 	src/mark/marker.c src/mark/marker.h \
 	src/mark/marking.c src/mark/marking.h \

@@ -47,6 +47,15 @@ void map_clear(struct mark_map *map)
     append(map, &(struct region){0});
 }
 
+void map_release(struct mark_map *map)
+{
+    map->index = (struct map_index){0};
+    scratch_release(&map->region_memory);
+    scratch_release(&map->top_memory);
+    scratch_release(&map->leaf_memory);
+    scratch_release(&map->colour_memory);
+}
+
 void map_add(struct mark_map *map, const void *start, size_t object_bytes, size_t objects,
              bool is_scanned, void *owner)
 {

@@ -58,6 +58,9 @@ struct mark_map {
 
 void map_clear(struct mark_map *map);
 
+/* Gives its memory back. It must be cleared before its next use. */
+void map_release(struct mark_map *map);
+
 /* In any order. Objects in a row have up to MAP_LARGEST_ITEM bytes; all have a multiple of 16. */
 void map_add(struct mark_map *map, const void *start, size_t object_bytes, size_t objects,
              bool is_scanned, void *owner);

@@ -83,6 +83,32 @@ static size_t count_by_gnu_hash(const uint32_t *table)
     return last + 1;
 }
 
+static size_t find_build_id(const char *at, const ElfW(Phdr) * segment, const void **id)
+{
+    const char *end = at + segment->p_memsz;
+    size_t alignment = max_size(segment->p_align, sizeof(ElfW(Word)));
+    while (at + sizeof(ElfW(Nhdr)) <= end) {
+        const ElfW(Nhdr) *note = (const void *)at;
+        *id = at + align_up(sizeof *note + note->n_namesz, alignment);
+        at = (const char *)*id + align_up(note->n_descsz, alignment);
+        if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            memcmp(note + 1, "GNU", sizeof "GNU") == 0)
+            return note->n_descsz;
+    }
+    return 0;
+}
+
+size_t object_build_id(const struct object *object, const void **id)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < object->segment_count && bytes == 0; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        if (segment->p_type == PT_NOTE)
+            bytes = find_build_id((const char *)(object->base + segment->p_vaddr), segment, id);
+    }
+    return bytes;
+}
+
 bool object_read_symbols(struct object *object)
 {
     const uint32_t *gnu_hash = object_table(object, DT_GNU_HASH);

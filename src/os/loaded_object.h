@@ -19,6 +19,9 @@ struct object {
 struct object object_from(const struct dl_phdr_info *info);
 bool object_find_holder(const void *address, struct object *result);
 
+/* Returns the length of its GNU build-id, or 0 if it has none. */
+size_t object_build_id(const struct object *object, const void **id);
+
 bool object_read_symbols(struct object *object);
 bool is_function_definition(const ElfW(Sym) * symbol);
 const ElfW(Sym) * object_find_function(const struct object *object, const char *name);

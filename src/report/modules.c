@@ -8,6 +8,7 @@
 #include "gc/collector.h"
 #include "os/cpu.h"
 #include "os/extent.h"
+#include "os/loaded_object.h"
 #include "report/json.h"
 
 enum { LONGEST_BUILD_ID = 64, MOST_MODULES = (1 << (64 - FRAME_OFFSET_BITS)) - 1 };
@@ -44,23 +45,6 @@ static char *path_at(size_t offset)
     return (char *)modules.paths.start + offset;
 }
 
-static void read_build_id(struct identity *identity, const ElfW(Phdr) * segment)
-{
-    const char *at = (const char *)(identity->bias + segment->p_vaddr);
-    const char *end = at + segment->p_memsz;
-    size_t alignment = max_size(segment->p_align, sizeof(ElfW(Word)));
-    while (at + sizeof(ElfW(Nhdr)) <= end) {
-        const ElfW(Nhdr) *note = (const void *)at;
-        const char *value = at + align_up(sizeof *note + note->n_namesz, alignment);
-        at = value + align_up(note->n_descsz, alignment);
-        if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            memcmp(note + 1, "GNU", sizeof "GNU") == 0 && note->n_descsz <= LONGEST_BUILD_ID) {
-            identity->id_bytes = note->n_descsz;
-            memcpy(identity->build_id, value, note->n_descsz);
-        }
-    }
-}
-
 static struct identity identify_module(const struct dl_phdr_info *info)
 {
     struct identity identity = {.bias = info->dlpi_addr, .memory = {UINTPTR_MAX, 0}};
@@ -71,9 +55,12 @@ static struct identity identify_module(const struct dl_phdr_info *info)
             identity.memory =
                 (struct extent){min_size(identity.memory.start, start),
                                 max_size(identity.memory.end, start + segment->p_memsz)};
-        else if (segment->p_type == PT_NOTE)
-            read_build_id(&identity, segment);
     }
+    struct object object = object_from(info);
+    const void *id;
+    size_t id_bytes = object_build_id(&object, &id);
+    if (id_bytes > 0 && id_bytes <= LONGEST_BUILD_ID)
+        memcpy(identity.build_id, id, identity.id_bytes = id_bytes);
     return identity;
 }
 

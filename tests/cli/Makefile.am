@@ -3,9 +3,12 @@
 cli_scripts = tests/cli/run.test tests/cli/report.test tests/cli/page.test \
 	tests/cli/leaks.test tests/cli/profile.test tests/cli/stats.test
 EXTRA_DIST += tests/cli/command.py tests/cli/planted.c tests/cli/planted.cc tests/cli/plugin.c \
-	tests/cli/service.c $(cli_scripts)
+	tests/cli/service.c tests/cli/store.test $(cli_scripts)
 if HAVE_COMMAND
 if HAVE_PYTHON
 TESTS += $(cli_scripts)
+if HAVE_STORE
+TESTS += tests/cli/store.test
+endif
 endif
 endif

@@ -1,0 +1,118 @@
+/*
+ * Keeps generated code from run to run, and shares it among processes and applications. It is part
+ * of libscalemm-store, and reports failures as <scalemm/store.h> does.
+ *
+ *     smm_code *code = smm_code_find(cache, &key);
+ *     if (!code) {
+ *         ...compile...
+ *         smm_code *draft = smm_code_begin(cache, &key, &plan, sizeof plan);
+ *         ...link for the draft's addresses, into a buffer of your own...
+ *         code = smm_code_publish(draft, buffer, bytes);
+ *     }
+ *
+ * An entry has the same addresses in every run. Its code is never writable. Once found or
+ * published, it stays valid until the cache is closed, even if it is evicted from the file.
+ *
+ * Any threads may share a cache. A forked child may run the code that it inherited, but must close
+ * the cache and open it again for any other call.
+ */
+#ifndef SCALEMM_CODE_H
+#define SCALEMM_CODE_H
+
+#include <scalemm/store.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+typedef struct smm_code_cache smm_code_cache;
+typedef struct smm_code smm_code;
+
+/* Zero is the default of each. Later releases only append fields. */
+struct smm_code_options {
+    size_t limit; /* on the file's length, from 1 MiB to 1 GiB: 320 MB by default */
+    /* An import's address in this process, or NULL. By default, dlsym(RTLD_DEFAULT, name). */
+    void *(*resolve)(const char *name, void *context);
+    void *context;
+};
+
+/* Makes the file, with mode 0600, if there is none. `options` may be NULL. */
+smm_code_cache *smm_code_open(const char *path, const struct smm_code_options *options,
+                              size_t size);
+
+/* Writes new entries and counts to the file, for others to find. Publishing does it now and then.
+ */
+bool smm_code_save(smm_code_cache *cache);
+
+/* Saves, and unmaps all code even if that fails. Takes NULL. */
+bool smm_code_close(smm_code_cache *cache);
+
+/* All that determines the code. It is compared whole; a NULL string is an empty one. */
+struct smm_code_key {
+    const char *generator, *version, *options;
+    const void *input;
+    size_t input_bytes;
+};
+
+/* An entry that is valid in this process, with its imports bound; else NULL. */
+smm_code *smm_code_find(smm_code_cache *cache, const struct smm_code_key *key);
+
+/* Later releases only append fields. With the key, an entry may take a quarter of the limit. */
+struct smm_code_plan {
+    size_t code_bytes; /* at most */
+    size_t data_bytes;
+    size_t counter_count;
+    const char *const *imports; /* the functions that it calls, by name */
+    size_t import_count;
+};
+
+/* Gives a new entry its addresses. The draft belongs to one thread until it is published. */
+smm_code *smm_code_begin(smm_code_cache *cache, const struct smm_code_key *key,
+                         const struct smm_code_plan *plan, size_t size);
+
+/* The code bakes in something of the module that holds `address`: it needs that very build. */
+bool smm_code_depend_on(smm_code *draft, const void *address);
+
+/* It needs this feature of the CPU, named as in /proc/cpuinfo. */
+bool smm_code_require(smm_code *draft, const char *cpu_feature);
+
+/* Ends the draft, also on failure. The result is another's entry if one came first. */
+smm_code *smm_code_publish(smm_code *draft, const void *code, size_t bytes);
+void smm_code_discard(smm_code *draft);
+
+/* Of a draft or an entry. They are all within 2 GiB of each other; the first two are 64-aligned. */
+void *smm_code_address(const smm_code *code);
+
+/* Writable. Each process starts with what was there when the draft was published. */
+void *smm_code_data(const smm_code *code);
+
+/* Writable. What each process adds to them is added to the totals in the file. */
+uint64_t *smm_code_counters(const smm_code *code);
+size_t smm_code_counter_count(const smm_code *code);
+
+/* What the code calls for the plan's import of this index. */
+void *smm_code_stub(const smm_code *code, size_t import);
+
+/* Later releases only append fields. */
+struct smm_code_stats {
+    /* Of this handle. */
+    uint64_t hits, misses;
+    uint64_t stale; /* misses for which there was an entry that is not valid here */
+    uint64_t published;
+    uint64_t duplicates; /* drafts that another thread or process had published first */
+    /* Of the file. */
+    uint64_t entries, evictions;
+    size_t file_bytes, limit;
+};
+
+void smm_code_stats_get(smm_code_cache *cache, struct smm_code_stats *stats, size_t size);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,50 @@
+## libscalemm-store. It has its own copy of the marker, and of the parts of os/ that it uses.
+
+store_sources = $(marker_sources) \
+	src/os/clock.c src/os/cpu.c src/os/cpu_count.c src/os/extent.c src/os/loaded_object.c \
+	src/os/lock.c src/os/machine.c src/os/machine.h src/os/memory.c src/os/process.c \
+	src/os/scratch.c src/os/signals.c src/os/tasks.c src/os/text.c src/os/write.c \
+	src/store/addresses.c src/store/addresses.h \
+	src/store/bits.h \
+	src/store/blocks.c \
+	src/store/checkpoint.c \
+	src/store/code_cache.c src/store/code_cache.h \
+	src/store/code_catalog.c src/store/code_catalog.h \
+	src/store/code_drafts.c \
+	src/store/code_entry.c src/store/code_entry.h \
+	src/store/code_lookup.c \
+	src/store/code_space.c src/store/code_space.h \
+	src/store/collect.c \
+	src/store/commits.c \
+	src/store/draft.c src/store/draft.h \
+	src/store/errors.c src/store/errors.h \
+	src/store/file.c src/store/file.h \
+	src/store/format.h \
+	src/store/heap.c src/store/heap.h \
+	src/store/journal.c src/store/journal.h \
+	src/store/log.c \
+	src/store/mapping.c src/store/mapping.h \
+	src/store/reach.c src/store/reach.h \
+	src/store/rewrite.c \
+	src/store/roots.c \
+	src/store/runs.c src/store/runs.h \
+	src/store/store.c src/store/store.h \
+	src/store/table.c src/store/table.h
+
+if HAVE_STORE
+noinst_LTLIBRARIES += libstore.la
+lib_LTLIBRARIES += libscalemm-store.la
+pkginclude_HEADERS += src/include/scalemm/store.h src/include/scalemm/code.h
+pkgconfig_DATA += scalemm-store.pc
+endif
+
+libstore_la_SOURCES = $(store_sources)
+libstore_la_CFLAGS = $(library_cflags)
+libstore_la_LIBADD = $(XXHASH_LIBS)
+
+libscalemm_store_la_SOURCES =
+libscalemm_store_la_LIBADD = libstore.la
+libscalemm_store_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,now -Wl,-z,relro -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/libscalemm-store.map
+EXTRA_libscalemm_store_la_DEPENDENCIES = libscalemm-store.map
+EXTRA_DIST += libscalemm-store.map

@@ -1,0 +1,96 @@
+#include "store/draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define ACCESS_LIST "system.posix_acl_access"
+
+/* Only the holder of a draft's lock may remove or rename it. */
+static bool lock_under_name(struct draft *draft, bool *has_name)
+{
+    if (file_lock(&draft->file, F_WRLCK, DRAFT_BYTE, 1, true) != LOCK_TAKEN)
+        return false;
+    *has_name = file_has_name(&draft->file, draft->temporary_path);
+    return true;
+}
+
+static bool remove_other_draft(struct draft *draft)
+{
+    bool has_name;
+    if (!file_open(&draft->file, draft->temporary_path, O_RDWR | O_NOFOLLOW, 0))
+        return errno == ENOENT;
+    return lock_under_name(draft, &has_name) &&
+           (!has_name || unlink(draft->temporary_path) == 0 ||
+            system_failure(draft->temporary_path, "remove it"));
+}
+
+bool draft_open(struct draft *draft, const char *path, mode_t mode)
+{
+    draft->file.fd = -1;
+    if (asprintf(&draft->temporary_path, "%s.smm-new", path) < 0) {
+        draft->temporary_path = NULL;
+        return system_failure(path, "create it");
+    }
+    for (bool is_ours = false, is_well = true; is_well; file_close(&draft->file)) {
+        if (file_open(&draft->file, draft->temporary_path, O_RDWR | O_CREAT | O_EXCL, mode))
+            is_well = lock_under_name(draft, &is_ours);
+        else
+            is_well =
+                errno == EEXIST ? remove_other_draft(draft) : system_failure(path, "create it");
+        draft->file.path = path;
+        if (is_ours)
+            return true;
+    }
+    return false;
+}
+
+/* With an access list, the mode's group bits are only its mask. */
+static bool copy_access_list(int from, int to)
+{
+    char list[4096];
+    ssize_t bytes = fgetxattr(from, ACCESS_LIST, list, sizeof list);
+    if (bytes >= 0)
+        return fsetxattr(to, ACCESS_LIST, list, bytes, 0) == 0;
+    return errno == ENOTSUP ||
+           (errno == ENODATA && (fremovexattr(to, ACCESS_LIST) == 0 || errno == ENODATA));
+}
+
+bool draft_resemble(struct draft *draft, const struct file *model)
+{
+    struct stat status;
+    int fd = draft->file.fd;
+    if (!file_status(model, &status))
+        return false;
+    bool has_group =
+        fchown(fd, status.st_uid, status.st_gid) == 0 || fchown(fd, -1, status.st_gid) == 0;
+    return (has_group && fchmod(fd, status.st_mode & ACCESSPERMS) == 0 &&
+            copy_access_list(model->fd, fd)) ||
+           system_failure(model->path, "give a new file its permissions");
+}
+
+bool draft_publish(struct draft *draft, bool replaces)
+{
+    const char *path = draft->file.path;
+    if (!file_sync(&draft->file))
+        return false;
+    if (renameat2(AT_FDCWD, draft->temporary_path, AT_FDCWD, path, replaces ? 0 : RENAME_NOREPLACE))
+        return system_failure(path, replaces ? "replace it" : "create it");
+    free(draft->temporary_path);
+    draft->temporary_path = NULL;
+    file_lock(&draft->file, F_UNLCK, DRAFT_BYTE, 1, false);
+    return true;
+}
+
+void draft_close(struct draft *draft)
+{
+    int saved_errno = errno;
+    if (draft->temporary_path && draft->file.fd >= 0)
+        unlink(draft->temporary_path);
+    free(draft->temporary_path);
+    file_close(&draft->file);
+    errno = saved_errno;
+}

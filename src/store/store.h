@@ -1,0 +1,44 @@
+/* An open store. store.c opens it, and each other part of the interface has a file. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "store/heap.h"
+
+struct smm_store {
+    struct heap heap;
+    struct mapping mapping;
+    struct journal journal;
+    struct lock roots_lock;
+    struct lock deriving_lock; /* comes after the roots', and before the heap's */
+    bool is_in_disorder;       /* the mapping is no commit, and must not be read */
+    unsigned flags;
+    pid_t process; /* that opened it */
+    char *path, *real_path;
+    size_t idle_comparisons; /* of unchanged copies, since the log was last emptied */
+    size_t setbacks;         /* failures to empty the log, in a row */
+};
+
+static inline struct table *store_table(const smm_store *store)
+{
+    return (struct table *)store->mapping.base;
+}
+
+/* Each is what a call needs, and includes the ones before. */
+bool store_require_usable(const smm_store *store);
+bool store_require_writer(const smm_store *store);
+bool store_require_heap(smm_store *store);
+
+/* Before closing a writer: leaves the file as short as readers allow, and easy to verify. */
+void store_leave_file(smm_store *store);
+
+/* Fails unless each root has a name, in order, in a block. */
+bool store_verify_roots(const smm_store *store);
+
+/* Fills a struct of the caller's, which may be of an earlier or a later release. */
+static inline void copy_sized(void *to, size_t to_size, const void *from, size_t from_size)
+{
+    if (to)
+        memcpy(memset(to, 0, to_size), from, min_size(to_size, from_size));
+}
+
+#endif

@@ -1,0 +1,38 @@
+## libscalemm-store, through its interface.
+
+store_fixture = tests/store/fixture.c tests/store/fixture.h
+store_ledger = $(store_fixture) tests/store/ledger.c tests/store/ledger.h
+store_libraries = libscalemm-store.la $(test_support) $(XXHASH_LIBS) $(CMOCKA_LIBS)
+
+tests_store_heap_SOURCES = tests/store/heap.c $(store_ledger)
+tests_store_heap_LDADD = $(store_libraries)
+tests_store_heap_LDFLAGS = -no-install
+tests_store_sharing_SOURCES = tests/store/sharing.c $(store_ledger)
+tests_store_sharing_LDADD = $(store_libraries)
+tests_store_sharing_LDFLAGS = -no-install
+tests_store_refusals_SOURCES = tests/store/refusals.c $(store_ledger)
+tests_store_refusals_LDADD = $(store_libraries)
+tests_store_refusals_LDFLAGS = -no-install
+tests_store_crashes_SOURCES = tests/store/crashes.c tests/store/disk.c tests/store/disk.h $(store_ledger)
+tests_store_crashes_LDADD = $(store_libraries)
+tests_store_crashes_LDFLAGS = -no-install
+tests_store_code_SOURCES = tests/store/code.c tests/store/generator.h $(store_fixture)
+tests_store_code_LDADD = $(store_libraries)
+tests_store_code_LDFLAGS = -no-install
+
+tests_store_threads_SOURCES = tests/store/threads.c tests/store/generator.h $(store_fixture) $(store_sources)
+tests_store_threads_CFLAGS = $(AM_CFLAGS) $(TSAN_FLAGS)
+tests_store_threads_LDADD = $(test_support) $(XXHASH_LIBS) $(CMOCKA_LIBS)
+
+store_programs = tests/store/heap tests/store/sharing tests/store/refusals tests/store/crashes \
+	tests/store/code tests/store/threads
+if HAVE_STORE
+if HAVE_CMOCKA
+check_PROGRAMS += $(store_programs)
+TESTS += $(store_programs)
+endif
+if HAVE_PYTHON
+TESTS += tests/store/examples.test
+endif
+endif
+EXTRA_DIST += tests/store/examples.test tests/store/released

@@ -1,0 +1,289 @@
+/* The code cache. tests/store/examples.test has a real compiler and rebuilt modules. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/store/generator.h"
+
+UNIT_TEST(an_entry_comes_back_with_its_address_its_first_data_and_its_counts)
+{
+    smm_code_cache *cache = open_cache(0);
+    void *address = smm_code_address(get(cache, 1, 0));
+    for (uint64_t run = 0; run < 3; run++) {
+        smm_code *code = find(cache, 1);
+        assert_ptr_equal(smm_code_address(code), address);
+        assert_true(*(long *)smm_code_data(code) == 1 && *smm_code_counters(code) == 2 * run);
+        *(long *)smm_code_data(code) = 99;
+        MUST(call(code, -5) == 5 && smm_code_save(cache) && call(code, -6) == 6 &&
+             smm_code_close(cache));
+        cache = open_cache(0);
+    }
+    assert_true(!find(cache, 2) && find(cache, 1) == find(cache, 1));
+    struct smm_code_stats stats = stats_of(cache);
+    assert_true(stats.hits == 2 && stats.misses == 1 && stats.entries == 1 &&
+                stats.limit == 320000000);
+    MUST(smm_code_close(cache));
+
+    uint64_t before = file_hash(CACHE);
+    MUST((cache = open_cache(0)) && find(cache, 1) && smm_code_close(cache));
+    assert_int_equal(file_hash(CACHE), before);
+}
+
+UNIT_TEST(every_part_of_the_key_counts)
+{
+    long one = 1;
+    smm_code_cache *cache = open_cache(0);
+    struct smm_code_key others[] = {{"tesT", "1", "-O", &one, 8}, {"test", "2", "-O", &one, 8},
+                                    {"test", "1", NULL, &one, 8}, {"test", "1", "-O", &one, 7},
+                                    {"test1", "", "-O", &one, 8}, {0}};
+    get(cache, 1, 0);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_null(smm_code_find(cache, &others[i]));
+    MUST(smm_code_close(cache));
+}
+
+static long doubled(long x)
+{
+    return 2 * x;
+}
+
+static void *resolve(const char *name, void *cache)
+{
+    find(*(smm_code_cache **)cache, 77);
+    return strcmp(name, "mine") == 0 ? (void *)doubled : NULL;
+}
+
+UNIT_TEST(each_process_binds_imports_and_a_missing_one_is_a_miss)
+{
+    smm_code_cache *cache;
+    struct smm_code_options options = {.resolve = resolve, .context = &cache};
+    cache = smm_code_open(CACHE, &options, sizeof options);
+    MUST_FAIL(publish(begin(cache, 1, "absent", 0)), INVALID, "\"absent\" was not found");
+    MUST(call(publish(begin(cache, 1, "mine", 0)), 4) == 8 && smm_code_close(cache));
+
+    cache = open_cache(0);
+    assert_true(!find(cache, 1) && stats_of(cache).stale == 1);
+    MUST(call(get(cache, 1, 0), -4) == 4 && smm_code_close(cache));
+
+    cache = smm_code_open(CACHE, &options, sizeof options);
+    assert_true(call(find(cache, 1), 4) == 8 && stats_of(cache).entries == 2);
+    MUST(smm_code_close(cache));
+}
+
+UNIT_TEST(an_entry_is_valid_only_while_its_module_is_loaded)
+{
+    void *module = dlopen("libm.so.6", RTLD_NOW);
+    smm_code_cache *cache = open_cache(0);
+    smm_code *draft = begin(cache, 1, "labs", 0);
+    MUST_FAIL(smm_code_depend_on(draft, &cache), INVALID, "no module holds");
+    MUST_FAIL(smm_code_require(draft, "warp"), INVALID, "\"warp\" is unknown");
+    MUST(smm_code_require(draft, "SSE2") || smm_code_require(draft, "asimd"));
+    for (size_t i = 0; i < 2; i++)
+        MUST(smm_code_depend_on(draft, dlsym(module, "cos")) &&
+             smm_code_depend_on(draft, (void *)doubled));
+    MUST(publish(draft) && find(cache, 1));
+    dlclose(module);
+    assert_null(find(cache, 1));
+    MUST(smm_code_close(cache) && !find(cache = open_cache(0), 1));
+    module = dlopen("libm.so.6", RTLD_NOW);
+    MUST(find(cache, 1) && smm_code_close(cache));
+    dlclose(module);
+}
+
+static void look_without_popcnt(void *unused)
+{
+    (void)unused;
+    setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-POPCNT", true);
+    execl("/proc/self/exe", "code", "--expect-a-stale-entry", NULL);
+    REQUIRE(false);
+}
+
+UNIT_TEST(an_entry_needs_its_cpu_features)
+{
+    smm_code_cache *cache = open_cache(0);
+    smm_code *draft = begin(cache, 1, "labs", 0);
+    bool is_present = smm_code_require(draft, "popcnt");
+    MUST(publish(draft) && smm_code_close(cache));
+    if (!is_present)
+        skip();
+    child_run(look_without_popcnt, NULL);
+}
+
+UNIT_TEST(a_damaged_entry_is_a_miss)
+{
+    smm_code_cache *cache = open_cache(0);
+    MUST(get(cache, 1, 100) && get(cache, 2, 0) && smm_code_close(cache));
+    int fd = open(CACHE, O_RDONLY);
+    char *file = mmap(NULL, file_size(CACHE), PROT_READ, MAP_SHARED, fd, 0);
+    file_flip(CACHE, (char *)memmem(file, file_size(CACHE), "dddddddd", 8) - file - 20);
+    cache = open_cache(0);
+    assert_true(!find(cache, 1) && find(cache, 2));
+    MUST(get(cache, 1, 100) && smm_code_close(cache));
+    MUST(call(find(cache = open_cache(0), 1), -3) == 3 && smm_code_close(cache));
+}
+
+static void run_under_the_kernels_ban(void *unused)
+{
+    enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
+    char line[512];
+    size_t executable = 0;
+    (void)unused;
+    prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0, 0, 0); /* from Linux 6.3 */
+    smm_code_cache *cache = open_cache(0);
+    REQUIRE(call(get(cache, 1, 0), -1) == 1);
+    for (FILE *maps = fopen("/proc/self/maps", "r"); fgets(line, sizeof line, maps);) {
+        REQUIRE(!strstr(line, " rwx") && (!strstr(line, "scalemm code") || strstr(line, " r-x")));
+        executable += strstr(line, "scalemm code") != NULL;
+    }
+    MUST(executable == 1 && smm_code_close(cache));
+}
+
+UNIT_TEST(code_is_never_writable)
+{
+    SKIP_UNDER_EMULATOR();
+    child_run(run_under_the_kernels_ban, NULL);
+    child_run(run_under_the_kernels_ban, NULL);
+}
+
+UNIT_TEST(wrong_files_and_plans_are_refused)
+{
+    struct stat status;
+    struct smm_code_options tiny = {.limit = 1000};
+    MUST_FAIL(smm_code_open(CACHE, &tiny, sizeof tiny), INVALID, "1 MiB");
+    smm_store_close(open_store(SMM_STORE_CREATE | SMM_STORE_PRIVATE));
+    MUST_FAIL(smm_code_open(STORE, NULL, 0), WRONG_SCHEMA, "not a code cache");
+
+    smm_code_cache *cache = open_cache(MIB);
+    struct smm_code_plan plan = {.counter_count = SIZE_MAX / 8 + 1};
+    MUST_FAIL(smm_code_begin(cache, &(struct smm_code_key){0}, &plan, sizeof plan), INVALID,
+              "quarter");
+    MUST_FAIL(begin(cache, 1, "labs", MIB / 4), INVALID, "quarter");
+    MUST_FAIL(smm_code_publish(begin(cache, 1, "labs", 0), &status, GENERATED_BYTES + 1), INVALID,
+              "planned");
+    MUST_FAIL(smm_code_publish(get(cache, 1, 0), "", 0), INVALID, "not a draft");
+    MUST(smm_code_close(cache));
+
+    assert_true(stat(CACHE, &status) == 0 && (status.st_mode & 0777) == 0600 &&
+                chmod(CACHE, 0666) == 0);
+    MUST_FAIL(smm_code_open(CACHE, NULL, 0), UNTRUSTED, "other users");
+}
+
+UNIT_TEST(the_least_recently_used_go_and_running_code_stays)
+{
+    smm_code_cache *cache = open_cache(2 * MIB);
+    smm_code *first = get(cache, 0, 9000);
+    for (long number = 1; number < 1000; number++) {
+        call(get(cache, number, 9000), 0);
+        call(get(cache, 1, 9000), 0);
+        assert_in_range(file_size(CACHE), 0, 2 * MIB);
+    }
+    assert_true(call(first, -8) == 8 && stats_of(cache).evictions > 700);
+    MUST(smm_code_close(cache) && (cache = open_cache(2 * MIB)));
+    assert_true(!find(cache, 0) && !find(cache, 700) && *smm_code_counters(find(cache, 1)) == 1000);
+    for (long number = 950; number < 1000; number++)
+        assert_int_equal(*smm_code_counters(find(cache, number)), 1);
+    MUST(smm_code_close(cache) && smm_code_close(open_cache(MIB)));
+    assert_in_range(file_size(CACHE), 0, MIB);
+}
+
+static void displace_everything(void *inherited)
+{
+    MUST_FAIL(find(inherited, 0), ENDED, "parent");
+    MUST(smm_code_close(inherited));
+    for (long number = 1; number < 20; number++) {
+        smm_code_cache *cache = open_cache(MIB);
+        MUST(get(cache, number, 200000) && smm_code_close(cache));
+    }
+}
+
+UNIT_TEST(an_entry_at_an_evicted_ones_address_does_not_replace_it_under_a_process)
+{
+    smm_code_cache *cache = open_cache(MIB);
+    MUST(get(cache, 0, 200000) && smm_code_close(cache));
+    smm_code *old = find(cache = open_cache(MIB), 0);
+    child_run(displace_everything, cache);
+    for (long number = 1; number < 20; number++)
+        assert_ptr_not_equal(smm_code_address(get(cache, number, 200000)), smm_code_address(old));
+    assert_true(call(old, -2) == 2 && *(long *)smm_code_data(old) == 0 &&
+                *smm_code_counters(old) == 1);
+    MUST(smm_code_close(cache));
+}
+
+enum { PROCESSES = 6, ENTRIES = 300 };
+
+static void use_all(size_t stream, size_t limit, size_t data_bytes)
+{
+    struct random random = random_create(stream);
+    smm_code_cache *cache = open_cache(limit);
+    for (long i = 0; i < ENTRIES; i++) {
+        REQUIRE(call(get(cache, (i + 50 * (long)stream) % ENTRIES, data_bytes), -i) == i);
+        if (random_below(&random, 60) == 0)
+            MUST(smm_code_save(cache));
+    }
+    MUST(smm_code_close(cache));
+}
+
+UNIT_TEST(processes_accumulate_one_copy_of_each_and_lose_no_count)
+{
+    pid_t children[PROCESSES];
+    for (size_t i = 0; i < PROCESSES; i++)
+        if ((children[i] = fork()) == 0)
+            use_all(i, 0, 500), _exit(0);
+    for (size_t i = 0; i < PROCESSES; i++)
+        child_await_success(children[i]);
+    smm_code_cache *cache = open_cache(0);
+    for (long number = 0; number < ENTRIES; number++)
+        assert_int_equal(*smm_code_counters(get(cache, number, 0)), PROCESSES);
+    assert_true(stats_of(cache).entries == ENTRIES && stats_of(cache).misses == 0);
+    MUST(smm_code_close(cache));
+}
+
+UNIT_TEST(processes_that_evict_and_are_killed_leave_a_sound_cache)
+{
+    struct random random = random_create(0);
+    for (size_t round = 0; round < 8; round++) {
+        pid_t children[2];
+        for (size_t i = 0; i < 2; i++)
+            if ((children[i] = fork()) == 0)
+                use_all(round + i, MIB, 5000), _exit(0);
+        usleep(random_below(&random, 30000));
+        kill(children[0], SIGKILL);
+        waitpid(children[0], NULL, 0);
+        child_await_success(children[1]);
+    }
+    smm_store *store;
+    struct smm_store_findings found;
+    MUST((store = smm_store_open(CACHE, SMM_STORE_ANY_SCHEMA, NULL, 0)) &&
+         smm_store_check(store, &found, sizeof found));
+    assert_int_equal(found.unreachable_blocks, 0);
+    smm_store_close(store);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(an_entry_comes_back_with_its_address_its_first_data_and_its_counts),
+        STORE_TEST(every_part_of_the_key_counts),
+        STORE_TEST(each_process_binds_imports_and_a_missing_one_is_a_miss),
+        STORE_TEST(an_entry_is_valid_only_while_its_module_is_loaded),
+        STORE_TEST(an_entry_needs_its_cpu_features),
+        STORE_TEST(a_damaged_entry_is_a_miss),
+        STORE_TEST(code_is_never_writable),
+        STORE_TEST(wrong_files_and_plans_are_refused),
+        STORE_TEST(the_least_recently_used_go_and_running_code_stays),
+        STORE_TEST(an_entry_at_an_evicted_ones_address_does_not_replace_it_under_a_process),
+        STORE_TEST(processes_accumulate_one_copy_of_each_and_lose_no_count),
+        STORE_TEST(processes_that_evict_and_are_killed_leave_a_sound_cache),
+    };
+    if (argc == 2 && strcmp(argv[1], "--expect-a-stale-entry") == 0) {
+        smm_code_cache *cache = open_cache(0);
+        return find(cache, 1) || stats_of(cache).stale != 1;
+    }
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

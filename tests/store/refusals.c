@@ -1,0 +1,276 @@
+/* Each failure names its cause, and leaves the file as it was. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/format.h"
+#include "tests/store/ledger.h"
+
+#define REFUSED(flags, error, words)                                                               \
+    do {                                                                                           \
+        uint64_t before = file_hash(STORE);                                                        \
+        MUST_FAIL(smm_store_open(STORE, (flags) | SMM_STORE_READ, NULL, 0), error, words);         \
+        MUST_FAIL(smm_store_open(STORE, (flags) | SMM_STORE_CREATE, NULL, 0), error, words);       \
+        assert_int_equal(file_hash(STORE), before);                                                \
+    } while (0)
+
+static struct smm_store_info commit_some(smm_store *store, size_t commits)
+{
+    struct random random = random_create(commits);
+    while (commits-- > 0)
+        MUST((ledger_change(store, &random), smm_store_commit(store)));
+    return info_of(store);
+}
+
+static struct smm_store_info make_store(void)
+{
+    smm_store *store = open_store(SMM_STORE_CREATE);
+    struct smm_store_info info = commit_some(store, 20);
+    smm_store_close(store);
+    return info;
+}
+
+static void write_file(const char *text)
+{
+    FILE *file = fopen(STORE, "w");
+    fputs(text, file);
+    fclose(file);
+}
+
+UNIT_TEST(what_is_no_store)
+{
+    MUST_FAIL(smm_store_open(STORE, SMM_STORE_WRITE, NULL, 0), NOT_FOUND, "store: cannot open");
+    MUST_FAIL(smm_store_open("no/folder", SMM_STORE_CREATE, NULL, 0), NOT_FOUND,
+              "no/folder: cannot");
+    MUST_FAIL(smm_store_open(".", SMM_STORE_READ, NULL, 0), FOREIGN, "not a regular file");
+    assert_int_equal(mkfifo("fifo", 0600), 0);
+    MUST_FAIL(smm_store_open("fifo", SMM_STORE_READ, NULL, 0), FOREIGN, "not a regular file");
+    write_file("");
+    REFUSED(0, FOREIGN, "it is empty");
+    write_file("Dear diary, this is not a heap.\n");
+    REFUSED(0, FOREIGN, "not a store");
+}
+
+UNIT_TEST(wrong_arguments)
+{
+    struct smm_store_options odd = {.base = (void *)0x550000001000}, vast = {.reserve = SIZE_MAX};
+    MUST_FAIL(smm_store_open(STORE, SMM_STORE_CREATE, &odd, sizeof odd), INVALID, "64 KiB");
+    MUST_FAIL(smm_store_open(STORE, SMM_STORE_CREATE, &vast, sizeof vast), INVALID, "1 TiB");
+    vast.reserve = LARGEST_RESERVE;
+    MUST_FAIL(smm_store_open(STORE, SMM_STORE_CREATE, &vast, sizeof vast), INVALID, "needs a base");
+    MUST_FAIL(smm_store_open(STORE, 1024, NULL, 0), INVALID, "flags");
+    assert_int_equal(access(STORE, F_OK), -1);
+}
+
+UNIT_TEST(another_schema)
+{
+    struct smm_store_options options = {.schema = 7};
+    smm_store_close(smm_store_open(STORE, SMM_STORE_CREATE, &options, sizeof options));
+    REFUSED(0, WRONG_SCHEMA, "is 7, not 0");
+    smm_store_close(open_store(SMM_STORE_ANY_SCHEMA));
+}
+
+UNIT_TEST(a_newer_format_or_another_cpu)
+{
+    struct identity identity;
+    make_store();
+    file_flip(STORE, offsetof(struct identity, format));
+    REFUSED(0, NEWER, "format 3 is newer");
+    file_flip(STORE, offsetof(struct identity, format));
+    int fd = open(STORE, O_RDWR);
+    assert_int_equal(pread(fd, &identity, sizeof identity, 0), sizeof identity);
+    identity.machine++;
+    identity.checksum = CHECKSUM_OF(&identity, 0);
+    assert_int_equal(pwrite(fd, &identity, sizeof identity, 0), sizeof identity);
+    REFUSED(0, FOREIGN, "another kind of CPU");
+}
+
+UNIT_TEST(a_truncated_file)
+{
+    make_store();
+    for (size_t bytes = file_size(STORE) - 1; bytes > 0; bytes /= 3) {
+        assert_int_equal(truncate(STORE, bytes), 0);
+        REFUSED(0, TRUNCATED, "truncated");
+    }
+}
+
+UNIT_TEST(a_damaged_header)
+{
+    make_store();
+    for (size_t at = offsetof(struct identity, machine); at < sizeof(struct identity); at++) {
+        file_flip(STORE, at);
+        REFUSED(0, DAMAGED, "header is damaged");
+        file_flip(STORE, at);
+    }
+    for (size_t copy = 0; copy < ANCHORS; copy++) {
+        file_flip(STORE, (ANCHOR_BLOCK + copy) * STORE_PAGE + 9);
+        REFUSED(SMM_STORE_VERIFY, DAMAGED, "two copies");
+        smm_store_close(open_store(SMM_STORE_WRITE));
+        smm_store_close(open_store(SMM_STORE_VERIFY));
+    }
+    file_flip(STORE, ANCHOR_BLOCK * STORE_PAGE);
+    file_flip(STORE, (ANCHOR_BLOCK + 1) * STORE_PAGE);
+    REFUSED(0, DAMAGED, "header is damaged");
+}
+
+UNIT_TEST(damage_anywhere_in_the_image)
+{
+    struct random random = random_create(0);
+    make_store();
+    for (size_t i = 0; i < 100; i++) {
+        size_t span = i % 2 ? file_size(STORE) - STORE_STEP : STORE_PAGE;
+        size_t at = STORE_STEP + random_below(&random, span);
+        file_flip(STORE, at);
+        REFUSED(SMM_STORE_VERIFY, DAMAGED, "damaged");
+        file_flip(STORE, at);
+    }
+    file_flip(STORE, file_size(STORE) - 1);
+    smm_store *store = open_store(SMM_STORE_WRITE);
+    MUST_FAIL(smm_store_snapshot(store, "copy"), DAMAGED, "checksum");
+    MUST_FAIL(smm_store_compact(store), DAMAGED, "checksum");
+    smm_store_close(store);
+}
+
+/* Three records of two blocks each. */
+static void leave_a_log(void *closes)
+{
+    smm_store *store = open_store(SMM_STORE_WRITE);
+    uint64_t *changes = smm_store_root(store, "ledger");
+    pose_as_reader();
+    for (size_t i = 0; i < 3; i++)
+        MUST(++*changes && smm_store_commit(store));
+    if (*(bool *)closes)
+        smm_store_close(store);
+}
+
+static size_t log_start(void)
+{
+    struct anchor anchor;
+    int fd = open(STORE, O_RDONLY);
+    assert_int_equal(pread(fd, &anchor, sizeof anchor, ANCHOR_BLOCK * STORE_PAGE), sizeof anchor);
+    close(fd);
+    return anchor.log_block * STORE_PAGE;
+}
+
+static void refuse_damage_in_blocks(size_t count)
+{
+    for (size_t block = 0; block < count; block++) {
+        file_flip(STORE, log_start() + block * STORE_PAGE + 20);
+        REFUSED(0, DAMAGED, "in its log is damaged");
+        file_flip(STORE, log_start() + block * STORE_PAGE + 20);
+    }
+}
+
+UNIT_TEST(damage_in_the_log_of_a_writer_that_died)
+{
+    make_store();
+    child_run(leave_a_log, &(bool){false});
+    refuse_damage_in_blocks(4);
+}
+
+UNIT_TEST(damage_in_a_log_that_was_closed)
+{
+    make_store();
+    child_run(leave_a_log, &(bool){true});
+    refuse_damage_in_blocks(6);
+    assert_int_equal(truncate(STORE, log_start() + 4 * STORE_PAGE), 0);
+    REFUSED(0, TRUNCATED, "truncated");
+}
+
+UNIT_TEST(a_taken_address)
+{
+    struct smm_store_info info = make_store();
+    char *page = mmap((char *)info.base + info.reserve - STORE_STEP, STORE_STEP,
+                      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    struct smm_store_options options = {.base = info.base};
+    *page = 'k';
+    REFUSED(0, ADDRESS_TAKEN, "are taken");
+    MUST_FAIL(smm_store_open("other", SMM_STORE_CREATE, &options, sizeof options), ADDRESS_TAKEN,
+              "are taken");
+    assert_true(*page == 'k' && access("other", F_OK) != 0);
+    munmap(page, STORE_STEP);
+}
+
+UNIT_TEST(a_second_writer)
+{
+    smm_store *store = open_store(SMM_STORE_CREATE);
+    commit_some(store, 3);
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t before = file_hash(STORE);
+        MUST_FAIL(smm_store_open(STORE, SMM_STORE_WRITE, NULL, 0), BUSY, "another writer");
+        assert_int_equal(file_hash(STORE), before);
+        MUST(smm_store_compact(store));
+    }
+    smm_store_close(store);
+}
+
+UNIT_TEST(a_file_that_others_may_write)
+{
+    smm_store_close(open_store(SMM_STORE_CREATE | SMM_STORE_PRIVATE));
+    assert_int_equal(chmod(STORE, 0620), 0);
+    REFUSED(SMM_STORE_PRIVATE, UNTRUSTED, "other users may write");
+    if (chmod(STORE, 0600) == 0 && chown(STORE, geteuid() + 1, -1) == 0)
+        REFUSED(SMM_STORE_PRIVATE, UNTRUSTED, "another user owns");
+}
+
+UNIT_TEST(a_file_that_may_not_grow)
+{
+    struct rlimit usual;
+    make_store();
+    smm_store *store = open_store(SMM_STORE_WRITE);
+    commit_some(store, 2);
+    uint64_t before = file_hash(STORE);
+    char *block = memset(smm_store_alloc(store, 8 * MIB), 1, 8 * MIB);
+    signal(SIGXFSZ, SIG_IGN);
+    getrlimit(RLIMIT_FSIZE, &usual);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){file_size(STORE) + MIB, usual.rlim_max});
+    MUST_FAIL(smm_store_commit(store), DISK_FULL, "cannot make it longer");
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){STORE_STEP, usual.rlim_max});
+    MUST_FAIL(smm_store_snapshot(store, "copy"), DISK_FULL, "copy");
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_true(file_hash(STORE) == before && access("copy", F_OK) && access("copy.smm-new", F_OK));
+    MUST(smm_store_commit(store));
+    smm_store_close(store);
+    store = open_store(SMM_STORE_VERIFY);
+    assert_int_equal(block[8 * MIB - 1], 1);
+    smm_store_close(store);
+}
+
+static void print_with_no_stdout(void *unused)
+{
+    (void)unused;
+    close(STDOUT_FILENO);
+    open_store(SMM_STORE_WRITE);
+    REQUIRE(write(STDOUT_FILENO, "oops", 4) < 0);
+}
+
+UNIT_TEST(stray_output_does_not_reach_the_file)
+{
+    make_store();
+    child_run(print_with_no_stdout, NULL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(what_is_no_store),
+        STORE_TEST(wrong_arguments),
+        STORE_TEST(another_schema),
+        STORE_TEST(a_newer_format_or_another_cpu),
+        STORE_TEST(a_truncated_file),
+        STORE_TEST(a_damaged_header),
+        STORE_TEST(damage_anywhere_in_the_image),
+        STORE_TEST(damage_in_the_log_of_a_writer_that_died),
+        STORE_TEST(damage_in_a_log_that_was_closed),
+        STORE_TEST(a_taken_address),
+        STORE_TEST(a_second_writer),
+        STORE_TEST(a_file_that_others_may_write),
+        STORE_TEST(a_file_that_may_not_grow),
+        STORE_TEST(stray_output_does_not_reach_the_file),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
