@@ -39,7 +39,20 @@ static int by_number(const void *left, const void *right)
            (*(const uint32_t *)left < *(const uint32_t *)right);
 }
 
-/* All of the image's new part is written, since an earlier log may have lain there. */
+/* Zeros are written too, since an earlier log may have lain there. */
+static bool extend_image(struct journal *journal)
+{
+    size_t end = journal->state.pages;
+    for (size_t first = journal->anchor.image.pages; first < end; first += PAGES_PER_STEP) {
+        bool is_zero = memcmp(&journal->places[first], (uint32_t[PAGES_PER_STEP]){0},
+                              PAGES_PER_STEP * sizeof(uint32_t)) == 0;
+        if (!(is_zero &&
+              file_has_hole(&journal->file, (IMAGE_BLOCK + first) * STORE_PAGE, STORE_STEP)) &&
+            !copy_to_image(journal, first, first + PAGES_PER_STEP))
+            return false;
+    }
+    return true;
+}
 static bool update_image(struct journal *journal)
 {
     const uint32_t *pages = journal->logged;
@@ -51,7 +64,7 @@ static bool update_image(struct journal *journal)
         if (!copy_to_image(journal, pages[i], min_size(pages[next - 1] + 1, old_end)))
             return false;
     }
-    return copy_to_image(journal, old_end, journal->state.pages);
+    return extend_image(journal);
 }
 
 /* One copy is durable whenever the other is being written. Later syncs take the second along. */

@@ -43,9 +43,8 @@ static smm_store *reopen_store(const smm_code_cache *cache, unsigned flags)
     return note_failure(SMM_STORE_FOREIGN, cache->path, "another cache has taken its place"), NULL;
 }
 
-static smm_store *open_or_create(const char *path)
+static smm_store *open_or_create(const char *path, uintptr_t base)
 {
-    uintptr_t base = 0;
     smm_store *store = open_store(path, SMM_STORE_READ, NULL);
     if (store || smm_store_error() != SMM_STORE_NOT_FOUND ||
         !addresses_choose(FOR_A_CODE_CACHE, ADDRESS_SLOT, path, &base))
@@ -77,7 +76,7 @@ static void release(smm_code_cache *cache)
 static bool attach(smm_code_cache *cache, const char *path)
 {
     char *lock_path;
-    if (!(cache->store = open_or_create(path)))
+    if (!(cache->store = open_or_create(path, (uintptr_t)cache->options.base)))
         return false;
     cache->base = cache->store->mapping.base;
     if (!(cache->path = strdup(cache->store->real_path)) ||
@@ -96,6 +95,8 @@ smm_code_cache *smm_code_open(const char *path, const struct smm_code_options *g
     options.limit = options.limit ? options.limit : DEFAULT_LIMIT;
     if (options.limit < MIB || options.limit > AREA_BYTES)
         return note_failure(SMM_STORE_INVALID, path, "the limit must be from 1 MiB to 1 GiB"), NULL;
+    if (options.base && !addresses_are_sound((uintptr_t)options.base, ADDRESS_SLOT))
+        return note_failure(SMM_STORE_INVALID, path, "the base must be a multiple of 64 KiB"), NULL;
     smm_code_cache *cache = malloc(sizeof *cache);
     if (!cache)
         return note_system_failure(path, "open it"), NULL;
@@ -149,8 +150,8 @@ static bool enter(smm_store *store, struct catalog *catalog, const smm_code *cod
     struct listing *listing = find_listing(store, catalog, code);
     /* Despite its lease, the place can be taken if someone removed the lock file. */
     if (!listing && code->is_unsaved &&
-        catalog_find_gap(catalog, entry->granule, entry_end_granule(entry) - entry->granule) ==
-            entry->granule &&
+        catalog_find_gap(store, catalog, entry->granule,
+                         entry_end_granule(entry) - entry->granule) == entry->granule &&
         !(listing = catalog_add(store, catalog, code->hash, entry)))
         return false;
     for (size_t i = 0; listing && i < entry->counter_count; i++)
@@ -185,7 +186,8 @@ static bool write_news(smm_code_cache *cache, smm_store *store)
     for (const smm_code *code = cache->codes; code; code = code->next)
         if (code->has_news && !enter(store, catalog, code))
             return false;
-    bool is_over = (IMAGE_BLOCK + table_pages(store_table(store))) * STORE_PAGE > limit / 8 * 7;
+    bool is_over = (IMAGE_BLOCK + table_pages(store_table(store))) * STORE_PAGE > limit / 8 * 7 ||
+                   catalog->granules > AREA_GRANULES / 4 * 3;
     if ((is_over && !catalog_shrink(store, limit / 3 * 2)) || !smm_store_commit(store))
         return false;
     note_saved(cache, clock);

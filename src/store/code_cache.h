@@ -58,6 +58,8 @@ smm_code *cache_look_up(smm_code_cache *cache, const struct smm_code_key *key, u
 /* Whether there was a new commit. */
 bool cache_refresh(smm_code_cache *cache);
 
+smm_code *cache_first_with_hash(const smm_code_cache *cache, uint64_t hash);
+
 /* Takes over the entry, and its granules. Frees it on failure. */
 smm_code *code_new(smm_code_cache *cache, uint64_t hash, struct code_entry *entry);
 void code_delete(smm_code *code);

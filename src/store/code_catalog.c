@@ -16,11 +16,10 @@ static bool holds(smm_store *store, const void *block, size_t count, size_t size
 static struct catalog *find_catalog(smm_store *store)
 {
     struct catalog *catalog = smm_store_root(store, ROOT_NAME);
-    bool is_sound =
-        holds(store, catalog, 1, sizeof *catalog) && is_power_of_two(catalog->listing_count) &&
-        catalog->count <= catalog->listing_count / 2 &&
-        holds(store, catalog->listings, catalog->listing_count, sizeof(struct listing)) &&
-        holds(store, catalog->taken, max_size(catalog->taken_words, 1), sizeof(uint64_t));
+    bool is_sound = holds(store, catalog, 1, sizeof *catalog) &&
+                    is_power_of_two(catalog->listing_count) &&
+                    catalog->count <= catalog->listing_count / 2 &&
+                    holds(store, catalog->listings, catalog->listing_count, sizeof(struct listing));
     return is_sound ? catalog : NULL;
 }
 
@@ -39,7 +38,7 @@ static struct catalog *start_anew(smm_store *store)
         smm_store_set_root(store, ROOT_NAME, NULL) && smm_store_collect(store, NULL, 0) &&
         heap_trim(&store->heap) && (catalog = smm_store_alloc(store, sizeof *catalog)) &&
         (catalog->listings = smm_store_alloc(store, FEWEST_LISTINGS * sizeof(struct listing))) &&
-        (catalog->taken = smm_store_alloc_leaf(store, sizeof(uint64_t))) &&
+
         smm_store_set_root(store, ROOT_NAME, catalog);
     if (!is_made)
         return NULL;
@@ -74,9 +73,37 @@ struct listing *catalog_next(smm_store *store, const struct catalog *catalog, ui
     return NULL;
 }
 
-size_t catalog_find_gap(const struct catalog *catalog, size_t first, size_t count)
+static uint64_t *leaf_of(smm_store *store, const struct catalog *catalog, size_t granule)
 {
-    return bits_find_gap(catalog->taken, first, 64 * catalog->taken_words, count);
+    uint64_t *leaf = catalog->taken[granule / LEAF_GRANULES];
+    return holds(store, leaf, LEAF_GRANULES / 8, 1) ? leaf : NULL;
+}
+
+static size_t find_granule(smm_store *store, const struct catalog *catalog, size_t first,
+                           size_t end, bool is_taken)
+{
+    for (size_t stop; first < end; first = stop) {
+        const uint64_t *leaf = leaf_of(store, catalog, first);
+        size_t start = align_down(first, LEAF_GRANULES);
+        stop = min_size(start + LEAF_GRANULES, end);
+        size_t found = leaf       ? start + bits_find(leaf, first - start, stop - start, is_taken)
+                       : is_taken ? stop
+                                  : first;
+        if (found < stop)
+            return found;
+    }
+    return end;
+}
+
+size_t catalog_find_gap(smm_store *store, const struct catalog *catalog, size_t first, size_t count)
+{
+    for (size_t obstacle;; first = obstacle) {
+        first = find_granule(store, catalog, first, AREA_GRANULES, false);
+        size_t end = min_size(first + count, AREA_GRANULES);
+        obstacle = find_granule(store, catalog, first, end, true);
+        if (obstacle == end)
+            return first;
+    }
 }
 
 /* NULL only in a table that damage has filled. */
@@ -106,15 +133,14 @@ static bool double_listings(smm_store *store, struct catalog *catalog)
 
 static bool take_granules(smm_store *store, struct catalog *catalog, size_t first, size_t end)
 {
-    if (end > 64 * catalog->taken_words) {
-        size_t words = power_of_two_above(divide_up(end, 64));
-        uint64_t *taken = smm_store_realloc(store, catalog->taken, words * sizeof *taken);
-        if (!taken)
+    catalog->granules += end - first;
+    for (size_t start = align_down(first, LEAF_GRANULES); start < end; start += LEAF_GRANULES) {
+        uint64_t **leaf = &catalog->taken[start / LEAF_GRANULES];
+        if (!leaf_of(store, catalog, start) &&
+            !(*leaf = smm_store_alloc_leaf(store, LEAF_GRANULES / 8)))
             return false;
-        catalog->taken = taken;
-        catalog->taken_words = words;
+        bits_fill(*leaf, excess(first, start), min_size(end - start, LEAF_GRANULES), true);
     }
-    bits_fill(catalog->taken, first, end, true);
     return true;
 }
 
@@ -174,8 +200,9 @@ static bool put_back(smm_store *store, struct catalog old, const struct listing 
                                 ? 2 * catalog->listing_count * sizeof *listings
                                 : 0;
         if (table_pages(store_table(store)) * STORE_PAGE + entry_bytes_before(entry, PARTS) +
-                next_table >
-            bytes)
+                    next_table >
+                bytes ||
+            catalog->granules > AREA_GRANULES / 2)
             break;
         struct listing *listing = catalog_add(store, catalog, listings[i].hash, entry);
         if (!listing)

@@ -12,6 +12,8 @@
 /* "smmcode" and the version of this layout. */
 #define CATALOG_SCHEMA UINT64_C(0x736d6d636f646501)
 
+enum { LEAF_GRANULES = 32768, TAKEN_LEAVES = AREA_GRANULES / LEAF_GRANULES };
+
 struct listing {
     uint64_t hash;
     uint64_t stamp;           /* the clock when it was last used */
@@ -24,8 +26,8 @@ struct catalog {
     uint64_t count, evictions;
     struct listing *listings; /* a power of two, with linear probing, at most half full */
     uint64_t listing_count;
-    uint64_t *taken; /* a bit for each granule */
-    uint64_t taken_words;
+    uint64_t granules;             /* how many are taken */
+    uint64_t *taken[TAKEN_LEAVES]; /* a bit for each granule; NULL for none taken */
 };
 
 /* Never NULL: an absent or damaged one reads as empty. `store` may be NULL. */
@@ -39,7 +41,8 @@ struct listing *catalog_next(smm_store *store, const struct catalog *catalog, ui
                              size_t *probe);
 
 /* Where so many free granules start, from `first` on. */
-size_t catalog_find_gap(const struct catalog *catalog, size_t first, size_t count);
+size_t catalog_find_gap(smm_store *store, const struct catalog *catalog, size_t first,
+                        size_t count);
 
 /* Adds a copy, with counters of zero. */
 struct listing *catalog_add(smm_store *store, struct catalog *catalog, uint64_t hash,

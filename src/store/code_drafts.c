@@ -32,11 +32,12 @@ static struct code_entry *describe(const smm_code_cache *cache, const struct smm
     if (!entry)
         return note_system_failure(cache->path, "make an entry"), NULL;
     *entry = (struct code_entry){
-        .code_room = plan->code_bytes,
+
         .counter_count = plan->counter_count,
         .import_count = plan->import_count,
         .part_bytes = {[PART_KEY] = key_bytes(key),
                        [PART_IMPORTS] = name_bytes,
+                       [PART_CODE] = plan->code_bytes,
                        [PART_DATA] = plan->data_bytes},
     };
     key_write(key, entry->parts);
@@ -55,7 +56,7 @@ static bool place(smm_code_cache *cache, struct code_entry *entry)
         cache_refresh(cache);
     for (bool has_wrapped = false;;) {
         size_t first = space_find_gap(&cache->space, *next, count);
-        *next = catalog_find_gap(catalog_read(cache->store), first, count);
+        *next = catalog_find_gap(cache->store, catalog_read(cache->store), first, count);
         if (*next + count > AREA_GRANULES) {
             if (has_wrapped)
                 return failure(SMM_STORE_FULL, cache->path, "all addresses for code are in use");
@@ -165,14 +166,16 @@ static bool complete(smm_code *draft, const void *code, size_t bytes)
 {
     size_t described = entry_bytes_before(draft->entry, PART_CODE);
     size_t data_bytes = draft->entry->part_bytes[PART_DATA];
-    if (bytes > draft->entry->code_room)
+    if (bytes > draft->entry->part_bytes[PART_CODE])
         return failure(SMM_STORE_INVALID, draft->cache->path,
                        "the code has %zu bytes, more than were planned", bytes);
     if (!resize(draft, described + bytes + data_bytes))
         return false;
     char *end = (char *)draft->entry + described;
     memcpy(bytes ? mempcpy(end, code, bytes) : end, smm_code_data(draft), data_bytes);
-    draft->entry->part_bytes[PART_CODE] = bytes;
+    pthread_mutex_lock(&draft->cache->mutex);
+    space_shorten(&draft->cache->space, draft->entry, bytes);
+    pthread_mutex_unlock(&draft->cache->mutex);
     draft->entry->checksum = entry_checksum(draft->entry);
     return true;
 }
@@ -189,30 +192,34 @@ static smm_code *find_twin(const smm_code *draft)
     return cache_look_up(draft->cache, &key, draft->hash, &is_stale);
 }
 
-static bool install(smm_code *draft)
+/* Returns it, or its like if another thread has installed one since the search for a twin. */
+static smm_code *install(smm_code *draft)
 {
     smm_code_cache *cache = draft->cache;
     pthread_mutex_lock(&cache->mutex);
+    smm_code *code = cache_first_with_hash(cache, draft->hash);
+    while (code && !entries_are_alike(code->entry, draft->entry))
+        code = code->variant;
     draft->is_unsaved = true;
-    bool is_installed = code_install(draft, draft->entry);
-    if (is_installed) {
-        cache->published++;
+    if (!code && code_install(draft, draft->entry)) {
+        code = draft;
         cache->unsaved_bytes += entry_bytes_before(draft->entry, PARTS);
         cache_save_if_due(cache);
     }
     pthread_mutex_unlock(&cache->mutex);
-    return is_installed;
+    return code == draft || (code && code_bind_imports(code)) ? code : NULL;
 }
 
 smm_code *smm_code_publish(smm_code *draft, const void *code, size_t bytes)
 {
     if (!require_draft(draft) || !cache_require_own(draft->cache))
         return NULL;
-    smm_code *twin = find_twin(draft);
-    if (twin)
-        draft->cache->duplicates++;
-    else if (complete(draft, code, bytes) && code_bind_imports(draft) && install(draft))
-        return draft;
-    smm_code_discard(draft);
-    return twin;
+    smm_code *winner = find_twin(draft);
+    if (!winner && complete(draft, code, bytes) && code_bind_imports(draft))
+        winner = install(draft);
+    if (winner)
+        ++*(winner == draft ? &draft->cache->published : &draft->cache->duplicates);
+    if (winner != draft)
+        smm_code_discard(draft);
+    return winner;
 }

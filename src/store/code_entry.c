@@ -50,7 +50,7 @@ uint64_t entry_checksum(const struct code_entry *entry)
 bool entry_fits(const struct code_entry *entry, size_t room)
 {
     return room >= sizeof *entry && entry_bytes_before(entry, PARTS) <= room &&
-           entry->part_bytes[PART_CODE] <= entry->code_room &&
+
            entry_end_granule(entry) <= AREA_GRANULES;
 }
 

@@ -1,7 +1,7 @@
 /*
  * An entry of the code cache as one run of bytes, which is the same in the file and in memory.
  *
- * It has the same range of granules in two areas. In the first lie its code and then its stubs; in
+ * It has the same range of granules in two areas. In the first lie its stubs and then its code; in
  * the second its data, its counters, and the slots through which the stubs jump.
  */
 #ifndef STORE_CODE_ENTRY_H
@@ -29,8 +29,9 @@ enum part {
 struct code_entry {
     uint64_t checksum; /* of all the rest */
     uint32_t granule;
-    uint32_t code_room, counter_count, import_count;
-    uint32_t part_bytes[PARTS];
+    uint32_t counter_count, import_count;
+    uint32_t part_bytes[PARTS]; /* a draft has the planned length of its code */
+    uint32_t zero;
     char parts[];
 };
 
@@ -55,9 +56,9 @@ static inline struct bytes entry_part(const struct code_entry *entry, enum part 
 }
 
 /* Offsets within the entry's ranges. */
-static inline size_t entry_stub_offset(const struct code_entry *entry, size_t import)
+static inline size_t entry_code_offset(const struct code_entry *entry)
 {
-    return align_up(entry->code_room, JUMP_STUB_BYTES) + import * JUMP_STUB_BYTES;
+    return align_up((size_t)entry->import_count * JUMP_STUB_BYTES, GRANULE);
 }
 
 static inline size_t entry_counters_offset(const struct code_entry *entry)
@@ -72,8 +73,8 @@ static inline size_t entry_slot_offset(const struct code_entry *entry, size_t im
 
 static inline size_t entry_end_granule(const struct code_entry *entry)
 {
-    size_t imports = entry->import_count;
-    size_t bytes = max_size(entry_stub_offset(entry, imports), entry_slot_offset(entry, imports));
+    size_t bytes = max_size(entry_code_offset(entry) + entry->part_bytes[PART_CODE],
+                            entry_slot_offset(entry, entry->import_count));
     return entry->granule + max_size(divide_up(bytes, GRANULE), 1);
 }
 

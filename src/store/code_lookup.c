@@ -36,6 +36,12 @@ static int by_hash(const void *left, const void *right)
     return (one->hash > other->hash) - (one->hash < other->hash);
 }
 
+smm_code *cache_first_with_hash(const smm_code_cache *cache, uint64_t hash)
+{
+    smm_code **link = tfind(&(smm_code){.hash = hash}, &cache->by_hash, by_hash);
+    return link ? *link : NULL;
+}
+
 bool code_install(smm_code *code, const struct code_entry *whole)
 {
     smm_code_cache *cache = code->cache;
@@ -100,9 +106,7 @@ static smm_code *next_candidate(smm_code_cache *cache, const struct smm_code_key
                                 uint64_t hash, smm_code *previous, bool *is_stale)
 {
     pthread_mutex_lock(&cache->mutex);
-    smm_code **link =
-        previous ? &previous->variant : tfind(&(smm_code){.hash = hash}, &cache->by_hash, by_hash);
-    smm_code *code = link ? *link : NULL;
+    smm_code *code = previous ? previous->variant : cache_first_with_hash(cache, hash);
     if (!code)
         code = load_another(cache, key, hash, is_stale);
     if (!code && cache_refresh(cache))
@@ -159,7 +163,7 @@ smm_code *smm_code_find(smm_code_cache *cache, const struct smm_code_key *key)
 
 void *smm_code_address(const smm_code *code)
 {
-    return space_code(&code->cache->space, code->entry);
+    return space_code(&code->cache->space, code->entry) + entry_code_offset(code->entry);
 }
 
 void *smm_code_data(const smm_code *code)
@@ -183,5 +187,5 @@ void *smm_code_stub(const smm_code *code, size_t import)
         return note_failure(SMM_STORE_INVALID, code->cache->path, "the entry has no import %zu",
                             import),
                NULL;
-    return (char *)smm_code_address(code) + entry_stub_offset(code->entry, import);
+    return space_code(&code->cache->space, code->entry) + import * JUMP_STUB_BYTES;
 }

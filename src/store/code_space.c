@@ -74,17 +74,23 @@ void space_give_back(struct code_space *space, const struct code_entry *entry)
     bits_fill(space->taken, entry->granule, entry_end_granule(entry), false);
 }
 
+void space_shorten(struct code_space *space, struct code_entry *entry, size_t code_bytes)
+{
+    size_t planned_end = entry_end_granule(entry);
+    entry->part_bytes[PART_CODE] = code_bytes;
+    bits_fill(space->taken, entry_end_granule(entry), planned_end, false);
+}
+
 bool space_write_code(const struct code_space *space, const struct code_entry *entry)
 {
     struct bytes code = entry_part(entry, PART_CODE);
-    size_t bytes = entry_stub_offset(entry, entry->import_count);
+    size_t bytes = entry_code_offset(entry) + code.count;
     char *start = space_code(space, entry), *text = calloc(bytes + 1, 1);
     if (!text)
         return system_failure(space->memory.path, "load an entry");
-    memcpy(text, code.start, code.count);
+    memcpy(text + entry_code_offset(entry), code.start, code.count);
     for (size_t i = 0; i < entry->import_count; i++)
-        os_write_jump_stub(text + entry_stub_offset(entry, i),
-                           (uintptr_t)start + entry_stub_offset(entry, i),
+        os_write_jump_stub(text + i * JUMP_STUB_BYTES, (uintptr_t)start + i * JUMP_STUB_BYTES,
                            (uintptr_t)space_data(space, entry) + entry_slot_offset(entry, i));
     bool is_written = file_write(&space->memory, text, bytes, start - space->code);
     if (is_written)

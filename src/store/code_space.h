@@ -48,7 +48,10 @@ bool space_take(struct code_space *space, const struct code_entry *entry);
 /* Only for an entry whose code never ran. */
 void space_give_back(struct code_space *space, const struct code_entry *entry);
 
-/* Its code and stubs. */
+/* Sets the length of a draft's code, and gives back the rest of what was planned. */
+void space_shorten(struct code_space *space, struct code_entry *entry, size_t code_bytes);
+
+/* Its stubs and code. */
 bool space_write_code(const struct code_space *space, const struct code_entry *entry);
 
 #endif

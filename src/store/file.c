@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 bool file_adopt(struct file *file, int fd, const char *path)
@@ -91,6 +93,18 @@ bool file_allocate(const struct file *file, size_t offset, size_t bytes)
     while ((errno = posix_fallocate(file->fd, offset, bytes)) == EINTR)
         ;
     return errno == 0 || system_failure(file->path, "make it longer");
+}
+
+bool file_may_have_holes(const struct file *file)
+{
+    struct statfs system;
+    return fstatfs(file->fd, &system) == 0 && system.f_type != TMPFS_MAGIC;
+}
+
+bool file_has_hole(const struct file *file, size_t offset, size_t bytes)
+{
+    off_t data = lseek(file->fd, offset, SEEK_DATA);
+    return data >= (off_t)(offset + bytes) && file_may_have_holes(file);
 }
 
 bool file_sync(const struct file *file)

@@ -45,6 +45,12 @@ bool file_resize(const struct file *file, size_t bytes);
 bool file_allocate(const struct file *file, size_t offset, size_t bytes);
 bool file_sync(const struct file *file);
 
+/* On tmpfs even reading a hole through a mapping takes space, and is SIGBUS if there is none. */
+bool file_may_have_holes(const struct file *file);
+
+/* Whether all of that is a hole that may stay one. */
+bool file_has_hole(const struct file *file, size_t offset, size_t bytes);
+
 /* Makes the names in the folder of `path` durable. */
 bool file_sync_name(const char *path);
 

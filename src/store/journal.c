@@ -10,6 +10,15 @@
 #include "os/process.h"
 #include "store/addresses.h"
 
+static bool measure(struct journal *journal)
+{
+    struct stat status;
+    if (!file_status(&journal->file, &status))
+        return false;
+    journal->file_bytes = status.st_size;
+    return true;
+}
+
 /* Between the opening and the lock, the writer may have put a new file in this one's place. */
 static bool open_and_lock(struct journal *journal, const char *path, unsigned flags)
 {
@@ -33,10 +42,7 @@ static bool open_and_lock(struct journal *journal, const char *path, unsigned fl
             return result == LOCK_REFUSED &&
                    failure(SMM_STORE_BUSY, path, "another writer has it open");
     } while (!file_has_name(file, journal->real_path));
-    if (!file_status(file, &status))
-        return false;
-    journal->file_bytes = status.st_size;
-    return true;
+    return measure(journal);
 }
 
 bool journal_require_length(const struct journal *journal, size_t blocks)
@@ -102,7 +108,8 @@ static bool choose_anchor(struct journal *journal)
     if (!best)
         return failure(SMM_STORE_DAMAGED, journal->file.path, "its header is damaged");
     journal->anchor = *best;
-    return journal_require_length(journal, IMAGE_BLOCK + best->image.pages);
+    /* Again, since a writer may have sealed a longer log meanwhile. */
+    return measure(journal) && journal_require_length(journal, IMAGE_BLOCK + best->image.pages);
 }
 
 /* `places`, `logged` and the buffer. Only what is used becomes resident. */
@@ -202,5 +209,5 @@ bool journal_verify(const struct journal *journal)
     }
     if (sum != journal->state.sum)
         return failure(SMM_STORE_DAMAGED, journal->file.path, DAMAGED_PAGES);
-    return verify_anchors(journal);
+    return journal->is_writer || verify_anchors(journal);
 }

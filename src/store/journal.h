@@ -49,7 +49,7 @@ bool journal_require_length(const struct journal *journal, size_t blocks);
 /* By J1. */
 bool journal_read(const struct journal *journal, size_t first, size_t count, char *pages);
 
-/* Reads every page, and both anchors. */
+/* Reads every page. A reader also tells of a damaged anchor, which a writer mends. */
 bool journal_verify(const struct journal *journal);
 
 static inline size_t journal_log_blocks(const struct journal *journal)

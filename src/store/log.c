@@ -78,11 +78,16 @@ static bool is_in_flight(const struct journal *journal)
     return !journal->is_writer && file_is_locked(&journal->file, journal->log_end * STORE_PAGE);
 }
 
+static bool read_head(const struct journal *journal, struct record *head)
+{
+    return file_read(&journal->file, head, sizeof *head, journal->log_end * STORE_PAGE);
+}
+
 bool journal_replay(struct journal *journal)
 {
     for (bool is_taken = true; is_taken;) {
         struct record head;
-        if (!file_read(&journal->file, &head, sizeof head, journal->log_end * STORE_PAGE))
+        if (!read_head(journal, &head))
             return false;
         if (!is_next_head(journal, &head))
             break;
@@ -92,7 +97,9 @@ bool journal_replay(struct journal *journal)
         *record = head;
         is_taken = false;
         bool is_read = read_body(journal, record, &is_taken);
-        is_taken = is_taken && !is_in_flight(journal);
+        /* A writer whose sync fails erases the head before it unlocks, so look in this order. */
+        is_taken = is_taken && !is_in_flight(journal) && (is_read = read_head(journal, &head)) &&
+                   memcmp(&head, record, sizeof head) == 0;
         if (is_taken)
             adopt(journal, record);
         free(record);

@@ -1,9 +1,7 @@
 /* Makes whole files: empty stores, snapshots, and the replacements of a store's own. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/random.h>
-#include <sys/vfs.h>
 
 #include "os/machine.h"
 #include "store/bits.h"
@@ -23,13 +21,10 @@ static bool write_header(const struct file *file, const struct identity *identit
     return file_write(file, identity, sizeof *identity, IDENTITY_BLOCK * STORE_PAGE);
 }
 
-/* Zeros stay holes. On tmpfs even reading a hole takes space, and is SIGBUS if there is none. */
 static bool set_length(const struct file *file, size_t pages)
 {
-    struct statfs system;
     size_t bytes = (IMAGE_BLOCK + pages) * STORE_PAGE;
-    bool is_in_memory = fstatfs(file->fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
-    return is_in_memory ? file_allocate(file, 0, bytes) : file_resize(file, bytes);
+    return file_may_have_holes(file) ? file_resize(file, bytes) : file_allocate(file, 0, bytes);
 }
 
 bool journal_create(const char *path, struct identity identity, mode_t mode)

@@ -265,9 +265,58 @@ UNIT_TEST(processes_that_evict_and_are_killed_leave_a_sound_cache)
     smm_store_close(store);
 }
 
+UNIT_TEST(what_was_planned_and_not_used_is_given_back)
+{
+    smm_code_cache *cache = open_cache(0);
+    struct smm_code_plan plan = {.code_bytes = 4 * MIB};
+    for (long number = 0; number < 1000; number++) {
+        struct smm_code_key key = key_for(&number);
+        MUST(smm_code_publish(smm_code_begin(cache, &key, &plan, sizeof plan), "", 1));
+    }
+    MUST(smm_code_save(cache) && stats_of(cache).entries == 1000 && smm_code_close(cache));
+}
+
+UNIT_TEST(a_small_limit_holds_at_high_addresses)
+{
+    smm_code_cache *cache = open_cache(MIB);
+    struct smm_code_plan plan = {.code_bytes = 250000};
+    smm_code *drafts[3000];
+    for (size_t i = 0; i < COUNT_OF(drafts); i++)
+        MUST(drafts[i] = smm_code_begin(cache, &(struct smm_code_key){0}, &plan, sizeof plan));
+    MUST(get(cache, 1, 0) && smm_code_save(cache) && stats_of(cache).entries == 1);
+    assert_in_range(file_size(CACHE), 0, MIB);
+    for (size_t i = 0; i < COUNT_OF(drafts); i++)
+        smm_code_discard(drafts[i]);
+    MUST(smm_code_close(cache));
+}
+
+static smm_code *rival;
+
+static void *publish_the_rival(const char *name, void *unused)
+{
+    smm_code *draft = rival;
+    rival = NULL;
+    MUST(!draft || publish(draft) == draft);
+    return (void)name, (void)unused, (void *)doubled;
+}
+
+UNIT_TEST(of_two_drafts_that_race_one_wins)
+{
+    struct smm_code_options options = {.resolve = publish_the_rival};
+    smm_code_cache *cache = smm_code_open(CACHE, &options, sizeof options);
+    smm_code *first = rival = begin(cache, 1, "mine", 0);
+    assert_ptr_equal(publish(begin(cache, 1, "mine", 0)), first);
+    assert_ptr_equal(publish(begin(cache, 1, "mine", 0)), first);
+    MUST(stats_of(cache).published == 1 && stats_of(cache).duplicates == 2 &&
+         smm_code_close(cache));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        STORE_TEST(of_two_drafts_that_race_one_wins),
+        STORE_TEST(a_small_limit_holds_at_high_addresses),
+        STORE_TEST(what_was_planned_and_not_used_is_given_back),
         STORE_TEST(an_entry_comes_back_with_its_address_its_first_data_and_its_counts),
         STORE_TEST(every_part_of_the_key_counts),
         STORE_TEST(each_process_binds_imports_and_a_missing_one_is_a_miss),

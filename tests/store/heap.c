@@ -1,7 +1,9 @@
 /* One process: allocating, roots, transactions, collecting and compacting. */
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "tests/store/ledger.h"
@@ -257,9 +259,36 @@ UNIT_TEST(the_log_and_the_copies_stay_bounded)
     assert_in_range(file_size(STORE), 48 * MIB, 49 * MIB);
 }
 
+UNIT_TEST(a_block_that_only_an_offset_leads_to_keeps_its_contents)
+{
+    smm_store *store = open_store(SMM_STORE_CREATE);
+    long *head = smm_store_alloc(store, 8), *other = smm_store_alloc(store, 8);
+    *other = 42;
+    *head = (char *)other - (char *)head;
+    MUST(smm_store_set_root(store, "head", head) && smm_store_commit(store));
+    const char *found = smm_store_root(store, "head");
+    assert_int_equal(*(const long *)(found + *(const long *)found), 42);
+    smm_store_close(store);
+}
+
+UNIT_TEST(untouched_memory_takes_no_disk)
+{
+    struct stat status;
+    struct statfs system;
+    if (statfs(".", &system) != 0 || system.f_type == TMPFS_MAGIC)
+        skip();
+    smm_store *store = open_store(SMM_STORE_CREATE);
+    MUST(smm_store_alloc_leaf(store, 64 * MIB) && smm_store_commit(store));
+    smm_store_close(store);
+    assert_true(stat(STORE, &status) == 0 && status.st_blocks * 512 < 8 << 20);
+    smm_store_close(open_store(SMM_STORE_VERIFY));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        STORE_TEST(untouched_memory_takes_no_disk),
+        STORE_TEST(a_block_that_only_an_offset_leads_to_keeps_its_contents),
         STORE_TEST(random_work_agrees_with_a_model),
         STORE_TEST(changes_are_found_without_pagemap),
         STORE_TEST(what_the_kernel_writes_is_committed),

@@ -108,8 +108,8 @@ UNIT_TEST(a_damaged_header)
     }
     for (size_t copy = 0; copy < ANCHORS; copy++) {
         file_flip(STORE, (ANCHOR_BLOCK + copy) * STORE_PAGE + 9);
-        REFUSED(SMM_STORE_VERIFY, DAMAGED, "two copies");
-        smm_store_close(open_store(SMM_STORE_WRITE));
+        MUST_FAIL(smm_store_open(STORE, SMM_STORE_VERIFY, NULL, 0), DAMAGED, "two copies");
+        smm_store_close(open_store(SMM_STORE_WRITE | SMM_STORE_VERIFY));
         smm_store_close(open_store(SMM_STORE_VERIFY));
     }
     file_flip(STORE, ANCHOR_BLOCK * STORE_PAGE);

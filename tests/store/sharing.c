@@ -1,9 +1,11 @@
 /* Several processes on one store. Children start before it is opened, or they would inherit it. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/store/ledger.h"
@@ -220,9 +222,76 @@ UNIT_TEST(a_snapshot_has_the_last_commit_and_overwrites_nothing)
     smm_store_close(store);
 }
 
+/* Runs once, before the library's first read of at least so many bytes. */
+static void (*interruption)(off_t offset);
+static size_t interrupted_bytes;
+
+ssize_t pread(int fd, void *buffer, size_t bytes, off_t offset)
+{
+    if (interruption && bytes >= interrupted_bytes) {
+        void (*now)(off_t) = interruption;
+        interruption = NULL;
+        now(offset);
+    }
+    return syscall(SYS_pread64, fd, buffer, bytes, offset);
+}
+
+static void commit_once(void)
+{
+    smm_store *store = open_store(SMM_STORE_WRITE);
+    MUST(smm_store_alloc(store, 8) && smm_store_commit(store));
+    smm_store_close(store);
+}
+
+static void let_a_writer_pass(off_t offset)
+{
+    (void)offset;
+    child_await_success(start(commit_once));
+}
+
+UNIT_TEST(a_writer_may_come_and_go_while_a_reader_opens)
+{
+    prepare();
+    interruption = let_a_writer_pass;
+    interrupted_bytes = 0;
+    smm_store *store = open_store(SMM_STORE_READ);
+    assert_int_equal(info_of(store).commits, 1);
+    smm_store_close(store);
+}
+
+static void commit_and_die(void)
+{
+    sem_wait(&shared->go);
+    smm_store *store = open_store(SMM_STORE_WRITE);
+    MUST(smm_store_alloc(store, 8) && smm_store_commit(store));
+}
+
+/* As a writer does when its sync fails. The head is in the block before the pages. */
+static void erase_the_head(off_t offset)
+{
+    int fd = open(STORE, O_WRONLY);
+    REQUIRE(pwrite(fd, (char[48]){0}, 48, offset - 4096) == 48 && close(fd) == 0);
+}
+
+UNIT_TEST(a_commit_that_fails_while_it_is_read_is_not_taken)
+{
+    prepare();
+    pid_t writer = start(commit_and_die);
+    smm_store *store = open_store(SMM_STORE_READ);
+    sem_post(&shared->go);
+    child_await_success(writer);
+    interruption = erase_the_head;
+    interrupted_bytes = 4096;
+    MUST(smm_store_refresh(store));
+    assert_true(!interruption && info_of(store).commits == 0);
+    smm_store_close(store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        STORE_TEST(a_commit_that_fails_while_it_is_read_is_not_taken),
+        STORE_TEST(a_writer_may_come_and_go_while_a_reader_opens),
         STORE_TEST(a_reader_that_never_leaves_sees_whole_commits),
         STORE_TEST(readers_that_come_and_go_see_whole_commits),
         STORE_TEST(a_view_stays_until_it_is_refreshed),

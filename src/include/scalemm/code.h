@@ -36,6 +36,7 @@ struct smm_code_options {
     /* An import's address in this process, or NULL. By default, dlsym(RTLD_DEFAULT, name). */
     void *(*resolve)(const char *name, void *context);
     void *context;
+    void *base; /* of a new cache, which takes 4 GiB: a multiple of 64 KiB. By default, random */
 };
 
 /* Makes the file, with mode 0600, if there is none. `options` may be NULL. */
@@ -72,7 +73,11 @@ struct smm_code_plan {
 smm_code *smm_code_begin(smm_code_cache *cache, const struct smm_code_key *key,
                          const struct smm_code_plan *plan, size_t size);
 
-/* The code bakes in something of the module that holds `address`: it needs that very build. */
+/*
+ * The code bakes in a constant or a layout of the module that holds `address`, and so needs that
+ * very build. It must not bake in the module's addresses, which change from run to run: import
+ * those.
+ */
 bool smm_code_depend_on(smm_code *draft, const void *address);
 
 /* It needs this feature of the CPU, named as in /proc/cpuinfo. */

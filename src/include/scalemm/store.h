@@ -8,6 +8,10 @@
  * Any threads may allocate, free and use roots at once. While a call marked "alone" runs, no other
  * thread may write to the store or make a call on it, nor read it during an abort or a refresh.
  *
+ * A writer's forked child can commit nothing, and its view is not protected from the parent's later
+ * commits: it should close the handle and open the store itself. A reader's child may go on
+ * reading.
+ *
  * A call that fails returns NULL or false, and smm_store_error() and smm_store_message() say why.
  */
 #ifndef SCALEMM_STORE_H
@@ -40,7 +44,7 @@ enum smm_store_failure {
     SMM_STORE_WRONG_SCHEMA,
     SMM_STORE_UNTRUSTED, /* see SMM_STORE_PRIVATE */
     SMM_STORE_READ_ONLY,
-    SMM_STORE_ENDED /* after a failed sync, or in a writer's forked child: only close is left */
+    SMM_STORE_ENDED /* by a failed sync, or by a fork: close the handle */
 };
 
 /* Of this thread's last failure. The message is valid until its next one. */
@@ -73,9 +77,13 @@ smm_store *smm_store_open(const char *path, unsigned flags, const struct smm_sto
 /* Alone. Drops what was not committed, and unmaps the store. Takes NULL. */
 void smm_store_close(smm_store *store);
 
-/* Blocks are zeroed and 16-aligned. A leaf holds no pointers, and is not searched for any. */
-void *smm_store_alloc(smm_store *store, size_t size) __attribute__((malloc, alloc_size(2)));
-void *smm_store_alloc_leaf(smm_store *store, size_t size) __attribute__((malloc, alloc_size(2)));
+/*
+ * Blocks are zeroed and 16-aligned. A leaf holds no pointers, and is not searched for any.
+ * These lack the malloc attribute, with which a compiler would drop stores that only a commit
+ * reads.
+ */
+void *smm_store_alloc(smm_store *store, size_t size) __attribute__((alloc_size(2)));
+void *smm_store_alloc_leaf(smm_store *store, size_t size) __attribute__((alloc_size(2)));
 
 /* What is added is zero. A NULL block is allocated. On failure the block stays as it was. */
 void *smm_store_realloc(smm_store *store, void *block, size_t size) __attribute__((alloc_size(3)));

@@ -122,7 +122,7 @@
     <class-decl name='mapping' is-struct='yes' visibility='default' is-declaration-only='yes' id='8a1f088d'/>
   </abi-instr>
   <abi-instr address-size='64' path='code_cache.c' language='LANG_C11'>
-    <class-decl name='smm_code_options' size-in-bits='192' is-struct='yes' visibility='default' id='b337f299'>
+    <class-decl name='smm_code_options' size-in-bits='256' is-struct='yes' visibility='default' id='b337f299'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='limit' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -131,6 +131,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='base' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='smm_code_stats' size-in-bits='576' is-struct='yes' visibility='default' id='be90d070'>
