@@ -11,6 +11,7 @@ shared_sources =
 
 check_LTLIBRARIES =
 check_PROGRAMS =
+check_DATA =
 noinst_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
@@ -72,6 +73,7 @@ include src/gc/Makefile.am
 include src/report/Makefile.am
 include preload/Makefile.am
 include src/store/Makefile.am
+include src/ref/Makefile.am
 include src/cli/Makefile.am
 include tests/Makefile.am
 include bench/Makefile.am

@@ -68,6 +68,10 @@ SMM_OPTIONAL_PART([HAVE_STORE], [test -n "$XXHASH_LIBS"],
     [libscalemm-store and its command], [libxxhash-dev])
 AM_COND_IF([HAVE_STORE], [AC_DEFINE([HAVE_STORE])])
 
+AC_CHECK_LIB([urcu-bp], [urcu_bp_barrier], [URCU_LIBS=-lurcu-bp])
+AC_SUBST([URCU_LIBS])
+SMM_OPTIONAL_PART([HAVE_REF], [test -n "$URCU_LIBS"], [libscalemm-ref], [liburcu-dev])
+
 # What only the command needs. libstdc++ demangles C++ names.
 
 have_command=yes
@@ -113,6 +117,18 @@ SMM_CHECK_SANITIZER([UBSAN_FLAGS], [-fsanitize=undefined -fno-sanitize=null -fno
 SMM_OPTIONAL_PART([HAVE_UBSAN], [test -n "$UBSAN_FLAGS"],
     [UndefinedBehaviorSanitizer tests], [libubsan1; for clang, libclang-rt-dev])
 
+SMM_CHECK_SANITIZER([ASAN_FLAGS], [-fsanitize=address,undefined -fno-sanitize-recover=all])
+SMM_OPTIONAL_PART([HAVE_ASAN], [test -n "$ASAN_FLAGS"],
+    [AddressSanitizer tests], [libasan8; for clang, libclang-rt-dev])
+
+AC_ARG_VAR([NVCC], [the CUDA compiler, for a test and an example; "no" leaves them out])
+AC_ARG_VAR([NVCCFLAGS], [its flags])
+AS_IF([test $cross_compiling = no], [AC_CHECK_PROGS([NVCC], [nvcc /usr/local/cuda/bin/nvcc], [no], [$PATH:/])], [NVCC=no])
+AS_IF([test "$enable_werror" = yes], [NVCC_WARNINGS='--Werror all-warnings'])
+AC_SUBST([NVCC_WARNINGS])
+SMM_OPTIONAL_PART([HAVE_NVCC], [test "$NVCC" != no && test -n "$URCU_LIBS"],
+    [the CUDA test and example], [NVIDIA's CUDA toolkit])
+
 # What only benchmarks need.
 
 AC_LANG_PUSH([C++])
@@ -142,7 +158,7 @@ AC_SUBST([TCC_LIBS])
 SMM_OPTIONAL_PART([HAVE_JIT], [test -n "$XXHASH_LIBS" && test -n "$TCC_LIBS" && test $host_cpu = x86_64],
     [the example JIT, for x86-64], [libtcc-dev])
 
-AC_CONFIG_FILES([Makefile scalemm.pc scalemm-store.pc])
+AC_CONFIG_FILES([Makefile scalemm.pc scalemm-store.pc scalemm-ref.pc])
 AC_OUTPUT
 
 cat <<EOF

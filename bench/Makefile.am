@@ -136,3 +136,15 @@ endif
 
 EXTRA_DIST += scripts/jit-experiments bench/jit/__init__.py bench/jit/chart.py \
 	bench/jit/experiments.py bench/jit/programs.py
+
+## C++20, for std::atomic<std::shared_ptr>. Padding keeps the loops' places from deciding.
+EXTRA_PROGRAMS += bench/ref/handles
+CLEANFILES += bench/ref/handles
+bench_ref_handles_SOURCES = bench/ref/handles.cc
+bench_ref_handles_CXXFLAGS = $(AM_CXXFLAGS) -std=gnu++20 $(BRANCH_CFLAGS)
+bench_ref_handles_LDADD = libscalemm-ref.la
+bench_ref_handles_LDFLAGS = -no-install
+
+.PHONY: bench-ref
+bench-ref: bench/ref/handles
+	bench/ref/handles

@@ -19,3 +19,17 @@ examples_jit_jit_SOURCES = examples/jit/jit.h examples/jit/link.c examples/jit/m
 examples_jit_jit_LDADD = libscalemm-store.la $(TCC_LIBS)
 examples_jit_jit_LDFLAGS = -no-install
 EXTRA_DIST += examples/jit/primes.c
+
+## tests/ref runs these.
+if HAVE_REF
+check_PROGRAMS += examples/live_config
+endif
+examples_live_config_LDADD = libscalemm-ref.la
+examples_live_config_LDFLAGS = -no-install
+
+if HAVE_NVCC
+check_DATA += examples/shared_table.cuda
+endif
+examples/shared_table.cuda: $(cuda_dependencies)
+EXTRA_DIST += examples/shared_table.cu
+CLEANFILES += examples/shared_table.cuda

@@ -65,6 +65,7 @@ include tests/leaks/Makefile.am
 include tests/service/Makefile.am
 include tests/cli/Makefile.am
 include tests/store/Makefile.am
+include tests/ref/Makefile.am
 include tests/faults/Makefile.am
 include tests/schedules/Makefile.am
 include tests/fuzz/Makefile.am

@@ -13,27 +13,15 @@ constexpr size_t STEPS = 1000000;
 
 struct Ours {
     smm_store *store = create_store("bench.store");
-    void *allocate(size_t size)
-    {
-        return smm_store_alloc(store, size);
-    }
-    void release(void *block)
-    {
-        smm_store_free(store, block);
-    }
+    void *allocate(size_t size) { return smm_store_alloc(store, size); }
+    void release(void *block) { smm_store_free(store, block); }
 };
 
 struct Boost {
     boost::interprocess::managed_mapped_file file{boost::interprocess::create_only, "bench.boost",
                                                   256 * MIB};
-    void *allocate(size_t size)
-    {
-        return file.allocate(size);
-    }
-    void release(void *block)
-    {
-        file.deallocate(block);
-    }
+    void *allocate(size_t size) { return file.allocate(size); }
+    void release(void *block) { file.deallocate(block); }
 };
 
 struct Step {

@@ -1,0 +1,504 @@
+// The counted handles of <scalemm/ref.h> for C++17 and CUDA. Link with scalemm-ref.
+//
+// All can be copied, and so captured in a std::function, and all but weak and slot can be passed to
+// a kernel by value. Owners are counted on the host only: a kernel's copies count for nothing, so
+// an owner on the host must outlive the kernel, and no copy may stay in a device's memory after it.
+//
+// Failures throw std::bad_alloc, std::length_error, std::out_of_range or std::invalid_argument.
+// A deleter must not throw. The part for CUDA is there under nvcc, or after <cuda_runtime.h>.
+#ifndef SCALEMM_REF_HPP
+#define SCALEMM_REF_HPP
+
+#include <cerrno>
+#include <new>
+#include <scalemm/ref.h>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#ifdef __CUDACC__
+#define SMM_HOST_DEVICE __host__ __device__
+#else
+#define SMM_HOST_DEVICE
+#endif
+
+namespace smm
+{
+
+// Marks a constructor that takes over an owner from C.
+struct adopt_t {
+};
+inline constexpr adopt_t adopt{};
+
+// What every kind of handle is and does.
+class owner
+{
+  public:
+    SMM_HOST_DEVICE constexpr owner() noexcept : raw_{} {}
+    owner(adopt_t, smm_ref raw) noexcept : raw_(raw) {}
+
+    SMM_HOST_DEVICE owner(const owner &other) noexcept : raw_(other.raw_)
+    {
+#ifndef __CUDA_ARCH__
+        smm_ref_retain(raw_.control, SMM_REF_STRONG);
+#endif
+    }
+
+    SMM_HOST_DEVICE owner(owner &&other) noexcept : raw_(other.raw_)
+    {
+        other.raw_ = smm_ref{};
+    }
+
+    SMM_HOST_DEVICE owner &operator=(owner other) noexcept
+    {
+        smm_ref old = raw_;
+        raw_ = other.raw_;
+        other.raw_ = old;
+        return *this;
+    }
+
+    SMM_HOST_DEVICE ~owner()
+    {
+#ifndef __CUDA_ARCH__
+        smm_ref_release(raw_.control);
+#endif
+    }
+
+    SMM_HOST_DEVICE void reset() noexcept
+    {
+        *this = owner();
+    }
+
+    // Whether it owns something, even a null pointer or the handle 0.
+    SMM_HOST_DEVICE explicit operator bool() const noexcept
+    {
+        return raw_.control != nullptr;
+    }
+    size_t use_count() const noexcept
+    {
+        return smm_ref_count(raw_);
+    }
+
+    // Lends it to C.
+    SMM_HOST_DEVICE smm_ref c_ref() const noexcept
+    {
+        return raw_;
+    }
+
+  private:
+    smm_ref raw_;
+};
+
+namespace detail
+{
+
+[[noreturn]] inline void throw_errno()
+{
+    if (errno == ERANGE)
+        throw std::out_of_range("scalemm: an index or a slice is out of range");
+    if (errno == EOVERFLOW)
+        throw std::length_error("scalemm: the size is too large");
+    if (errno == EINVAL)
+        throw std::invalid_argument("scalemm: an empty handle, or a wrong axis, step or shape");
+    throw std::bad_alloc();
+}
+
+inline smm_ref checked(smm_ref raw)
+{
+    if (!raw.control)
+        throw_errno();
+    return raw;
+}
+
+// The deleter is set last, so that a constructor that throws is not followed by its destructor.
+template <class T, class... Arguments> smm_ref construct(Arguments &&...arguments)
+{
+    struct guard {
+        smm_ref raw;
+        ~guard() { smm_ref_release(raw.control); }
+    } made{checked(smm_ref_allocate(sizeof(T), alignof(T), nullptr, nullptr))};
+    if constexpr (std::is_constructible_v<T, Arguments...>)
+        ::new (made.raw.value) T(std::forward<Arguments>(arguments)...);
+    else
+        ::new (made.raw.value) T{std::forward<Arguments>(arguments)...};
+    if constexpr (!std::is_trivially_destructible_v<T>)
+        made.raw.control->deleter = [](void *object, void *) noexcept {
+            static_cast<T *>(object)->~T();
+        };
+    return smm_ref_move(&made.raw);
+}
+
+template <class Value, class Deleter> smm_ref wrap(Value value, Deleter &deleter)
+{
+    struct resource {
+        Value value;
+        Deleter deleter;
+        resource(Value given, Deleter &its) : value(given), deleter(std::move_if_noexcept(its)) {}
+        ~resource() { deleter(value); }
+    };
+    try {
+        return smm_ref{(void *)(uintptr_t)value, construct<resource>(value, deleter).control};
+    } catch (...) {
+        deleter(value);
+        throw;
+    }
+}
+
+} // namespace detail
+
+// A shared pointer, to the host's memory or a device's.
+template <class T> class ref : public owner
+{
+  public:
+    using owner::owner;
+    ref() = default;
+
+    // The deleter is called with the pointer, at the last release or if this throws.
+    template <class Deleter>
+    ref(T *pointer, Deleter deleter) : owner(adopt, detail::wrap(pointer, deleter))
+    {
+    }
+
+    // Owns what `other` does, and points elsewhere.
+    ref(const owner &other, T *pointer) noexcept
+        : owner(adopt, smm_ref_alias(other.c_ref(), const_cast<std::remove_cv_t<T> *>(pointer)))
+    {
+    }
+
+    template <class U, class = std::enable_if_t<std::is_convertible_v<U *, T *>>>
+    ref(const ref<U> &other) noexcept : ref(other, other.get())
+    {
+    }
+
+    SMM_HOST_DEVICE T *get() const noexcept { return static_cast<T *>(c_ref().value); }
+    SMM_HOST_DEVICE T *operator->() const noexcept { return get(); }
+    SMM_HOST_DEVICE std::add_lvalue_reference_t<T> operator*() const noexcept { return *get(); }
+    SMM_HOST_DEVICE std::add_lvalue_reference_t<T> operator[](size_t index) const noexcept
+    {
+        return get()[index];
+    }
+
+    SMM_HOST_DEVICE friend bool operator==(const ref &a, const ref &b) noexcept
+    {
+        return a.get() == b.get();
+    }
+    SMM_HOST_DEVICE friend bool operator!=(const ref &a, const ref &b) noexcept
+    {
+        return !(a == b);
+    }
+};
+
+// In one allocation with its count.
+template <class T, class... Arguments> ref<T> make_ref(Arguments &&...arguments)
+{
+    return ref<T>(adopt,
+                  detail::construct<std::remove_cv_t<T>>(std::forward<Arguments>(arguments)...));
+}
+
+// A shared integer, enumerator or opaque pointer, such as a descriptor or a texture object.
+template <class Handle> class handle : public owner
+{
+    static_assert(sizeof(Handle) <= sizeof(uintptr_t) &&
+                  !std::is_floating_point_v<Handle>); // NOLINT(bugprone-sizeof-expression)
+
+  public:
+    using owner::owner;
+    handle() = default;
+
+    template <class Deleter>
+    handle(Handle value, Deleter deleter) : owner(adopt, detail::wrap(value, deleter))
+    {
+    }
+
+    SMM_HOST_DEVICE Handle get() const noexcept { return (Handle)(uintptr_t)c_ref().value; }
+};
+
+// `Owner` is a ref<T> or a handle<H>.
+template <class Owner> class weak
+{
+  public:
+    weak() = default;
+    weak(const Owner &strong) noexcept : raw_(smm_weak_make(strong.c_ref())) {}
+    weak(const weak &other) noexcept : raw_(smm_weak_copy(other.raw_)) {}
+    weak(weak &&other) noexcept : raw_(std::exchange(other.raw_, {})) {}
+    ~weak() { reset(); }
+
+    weak &operator=(weak other) noexcept
+    {
+        std::swap(raw_, other.raw_);
+        return *this;
+    }
+
+    void reset() noexcept { smm_weak_reset(&raw_); }
+    Owner lock() const noexcept { return Owner(adopt, smm_weak_lock(raw_)); }
+
+  private:
+    smm_weak raw_{};
+};
+
+// As smm_slot. smm_slot_drain() waits for its late releases.
+template <class Owner> class slot
+{
+  public:
+    // Reads like a pointer to an Owner's value, until the end of its scope.
+    class borrowed
+    {
+      public:
+        explicit borrowed(const slot &from) noexcept : lent_(adopt, smm_slot_borrow(&from.raw_)) {}
+        borrowed(const borrowed &) = delete;
+        borrowed &operator=(const borrowed &) = delete;
+        ~borrowed() { smm_slot_end_borrow(); }
+
+        auto get() const noexcept { return lent_.get(); }
+        auto operator->() const noexcept { return get(); }
+        decltype(auto) operator*() const noexcept { return *get(); }
+        explicit operator bool() const noexcept { return bool(lent_); }
+        Owner copy() const noexcept { return lent_; }
+
+      private:
+        union {
+            Owner lent_; // in a union, so that it is never released
+        };
+    };
+
+    slot() = default;
+    explicit slot(const Owner &first) { store(first); }
+    slot(const slot &) = delete;
+    slot &operator=(const slot &) = delete;
+    ~slot() { smm_slot_reset(&raw_); }
+
+    Owner load() const noexcept { return Owner(adopt, smm_slot_load(&raw_)); }
+    borrowed borrow() const noexcept { return borrowed(*this); }
+
+    void store(const Owner &value)
+    {
+        if (!smm_slot_store(&raw_, value.c_ref()))
+            throw std::bad_alloc();
+    }
+
+    Owner exchange(const Owner &value)
+    {
+        smm_ref old{};
+        if (!smm_slot_exchange(&raw_, value.c_ref(), &old))
+            throw std::bad_alloc();
+        return Owner(adopt, old);
+    }
+
+    bool compare_exchange(Owner &expected, const Owner &value)
+    {
+        smm_ref found = smm_ref_copy(expected.c_ref());
+        bool is_stored = smm_slot_compare_exchange(&raw_, &found, value.c_ref());
+        bool lacks_memory = !is_stored && errno == ENOMEM;
+        expected = Owner(adopt, found);
+        if (lacks_memory)
+            throw std::bad_alloc();
+        return is_stored;
+    }
+
+  private:
+    smm_slot raw_{};
+};
+
+// Items that need no constructor or destructor. at() checks its index, and [] does not.
+template <class T> class buffer : public owner
+{
+    static_assert(std::is_trivially_copyable_v<T>);
+
+  public:
+    buffer() = default;
+    buffer(adopt_t, smm_buffer raw) : owner(adopt, detail::checked(raw.ref)), count_(raw.count) {}
+    buffer(const ref<T> &memory, size_t count)
+        : buffer(adopt, smm_buffer_of(memory.c_ref(), count, sizeof(T)))
+    {
+    }
+
+    // Zeroed, on the host.
+    explicit buffer(size_t count) : buffer(adopt, smm_buffer_make(count, sizeof(T)))
+    {
+        static_assert(alignof(T) <= alignof(max_align_t), "wrap aligned memory instead");
+    }
+
+    SMM_HOST_DEVICE size_t size() const noexcept { return *this ? count_ : 0; }
+    SMM_HOST_DEVICE T *data() const noexcept { return static_cast<T *>(c_ref().value); }
+    SMM_HOST_DEVICE T *begin() const noexcept { return data(); }
+    SMM_HOST_DEVICE T *end() const noexcept { return data() + size(); }
+    SMM_HOST_DEVICE T &operator[](size_t index) const noexcept { return data()[index]; }
+    T &at(size_t index) const { return *slice(index, 1).data(); }
+
+    buffer slice(size_t first, size_t count) const
+    {
+        smm_buffer whole = c_buffer();
+        return buffer(adopt, smm_buffer_slice(&whole, first, count));
+    }
+
+    smm_buffer c_buffer() const noexcept { return {c_ref(), size(), sizeof(T)}; }
+
+  private:
+    size_t count_ = 0;
+};
+
+// As smm_view. at() checks its indices, and () does not.
+template <class T, size_t Rank> class view : public owner
+{
+    static_assert(Rank >= 1 && Rank <= SMM_VIEW_MAX_RANK);
+
+  public:
+    view() = default;
+    view(const buffer<T> &items, const size_t (&shape)[Rank])
+        : view(adopt, over(items.c_buffer(), shape))
+    {
+    }
+
+    view(adopt_t, const smm_view &raw) : owner(adopt, detail::checked(raw.ref))
+    {
+        for (size_t axis = 0; axis < Rank; axis++) {
+            shape_[axis] = raw.shape[axis];
+            strides_[axis] = raw.strides[axis];
+        }
+    }
+
+    SMM_HOST_DEVICE size_t extent(size_t axis) const noexcept { return *this ? shape_[axis] : 0; }
+
+    template <class... Indices> SMM_HOST_DEVICE T &operator()(Indices... given) const noexcept
+    {
+        static_assert(sizeof...(Indices) == Rank);
+        const ptrdiff_t indices[] = {static_cast<ptrdiff_t>(given)...};
+        char *item = static_cast<char *>(c_ref().value);
+        for (size_t axis = 0; axis < Rank; axis++)
+            item += indices[axis] * strides_[axis];
+        return *reinterpret_cast<T *>(item);
+    }
+
+    template <class... Indices> T &at(Indices... given) const
+    {
+        static_assert(sizeof...(Indices) == Rank);
+        const size_t indices[SMM_VIEW_MAX_RANK] = {static_cast<size_t>(given)...};
+        smm_view whole = c_view();
+        void *item = smm_view_at(&whole, indices);
+        if (!item)
+            detail::throw_errno();
+        return *static_cast<T *>(item);
+    }
+
+    view slice(size_t axis, size_t first, size_t count, ptrdiff_t step = 1) const
+    {
+        smm_view whole = c_view();
+        return view(adopt, smm_view_slice(&whole, axis, first, count, step));
+    }
+
+    view transpose(size_t axis = 0, size_t other_axis = Rank - 1) const
+    {
+        smm_view whole = c_view();
+        return view(adopt, smm_view_transpose(&whole, axis, other_axis));
+    }
+
+    auto index(size_t axis, size_t position) const
+    {
+        smm_view whole = c_view();
+        return view<T, Rank - 1>(adopt, smm_view_index(&whole, axis, position));
+    }
+
+    smm_view c_view() const noexcept
+    {
+        smm_view raw{c_ref(), Rank, sizeof(T), {}, {}};
+        for (size_t axis = 0; axis < Rank; axis++) {
+            raw.shape[axis] = shape_[axis];
+            raw.strides[axis] = strides_[axis];
+        }
+        return raw;
+    }
+
+  private:
+    static smm_view over(smm_buffer items, const size_t *shape)
+    {
+        return smm_view_of(&items, Rank, shape);
+    }
+
+    size_t shape_[Rank] = {};
+    ptrdiff_t strides_[Rank] = {};
+};
+
+} // namespace smm
+
+#endif
+
+#if defined(CUDART_VERSION) && !defined(SCALEMM_REF_CUDA)
+#define SCALEMM_REF_CUDA
+
+namespace smm
+{
+
+struct cuda_error : std::runtime_error {
+    cudaError_t code;
+    explicit cuda_error(cudaError_t error)
+        : std::runtime_error(cudaGetErrorString(error)), code(error)
+    {
+    }
+};
+
+inline void cuda_check(cudaError_t result)
+{
+    if (result != cudaSuccess)
+        throw cuda_error(result);
+}
+
+// For memory from cudaMalloc, for which cudaFree may wait for the device.
+struct cuda_free {
+    void operator()(const void *pointer) const noexcept { cudaFree(const_cast<void *>(pointer)); }
+};
+
+// Frees after the work that is in the stream by then. The stream must outlive all owners.
+struct cuda_free_async {
+    cudaStream_t stream;
+    void operator()(const void *pointer) const noexcept
+    {
+        cudaFreeAsync(const_cast<void *>(pointer), stream);
+    }
+};
+
+namespace detail
+{
+
+template <class T> size_t bytes_for(size_t count)
+{
+    if (count > PTRDIFF_MAX / sizeof(T))
+        throw std::length_error("scalemm: the size is too large");
+    return count * sizeof(T);
+}
+
+} // namespace detail
+
+// Not zeroed.
+template <class T> buffer<T> make_device_buffer(size_t count)
+{
+    void *memory = nullptr;
+    cuda_check(cudaMalloc(&memory, detail::bytes_for<T>(count)));
+    return buffer<T>(ref<T>(static_cast<T *>(memory), cuda_free{}), count);
+}
+
+template <class T> buffer<T> make_device_buffer(size_t count, cudaStream_t stream)
+{
+    void *memory = nullptr;
+    cuda_check(cudaMallocAsync(&memory, detail::bytes_for<T>(count), stream));
+    return buffer<T>(ref<T>(static_cast<T *>(memory), cuda_free_async{stream}), count);
+}
+
+// Adds an owner until the stream has done all that is in it now. A stream's callback may not call
+// CUDA, so that owner is released as a slot's is: synchronize, then smm_slot_drain(), to be sure.
+inline void keep_alive(cudaStream_t stream, const owner &kept)
+{
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cuda_check(cudaStreamIsCapturing(stream, &capture));
+    if (capture != cudaStreamCaptureStatusNone) // a graph may run any number of times
+        throw cuda_error(cudaErrorStreamCaptureUnsupported);
+    auto *holder = new slot<owner>(kept);
+    cudaError_t result = cudaLaunchHostFunc(
+        stream, [](void *held) { delete static_cast<slot<owner> *>(held); }, holder);
+    if (result != cudaSuccess)
+        delete holder;
+    cuda_check(result);
+}
+
+} // namespace smm
+
+#endif

@@ -1,0 +1,25 @@
+## libscalemm-ref. It uses nothing else of the tree.
+
+ref_sources = src/ref/ordering.h src/ref/ref.c src/ref/slot.c src/ref/views.c
+
+if HAVE_REF
+lib_LTLIBRARIES += libscalemm-ref.la
+pkginclude_HEADERS += src/include/scalemm/ref.h src/include/scalemm/ref.hpp
+pkgconfig_DATA += scalemm-ref.pc
+endif
+
+## nodelete: liburcu's thread calls into it.
+libscalemm_ref_la_SOURCES = $(ref_sources)
+libscalemm_ref_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt $(BRANCH_CFLAGS)
+libscalemm_ref_la_LIBADD = $(URCU_LIBS)
+libscalemm_ref_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,now -Wl,-z,relro -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/libscalemm-ref.map
+EXTRA_libscalemm_ref_la_DEPENDENCIES = libscalemm-ref.map
+EXTRA_DIST += libscalemm-ref.map
+
+## Programs for CUDA, each of one file.
+.cu.cuda:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -std=c++17 -O2 $(NVCC_WARNINGS) $(NVCCFLAGS) \
+		-I$(srcdir)/src/include -I$(srcdir) -o $@ $< \
+		-L.libs -lscalemm-ref -Xlinker -rpath=$(abs_builddir)/.libs
+cuda_dependencies = libscalemm-ref.la src/include/scalemm/ref.h src/include/scalemm/ref.hpp

@@ -1,0 +1,181 @@
+/*
+ * A slot points to a node that holds an owner, since that is two words. A replaced node keeps its
+ * owner for a grace period, so a reader that finds a node may always add another.
+ *
+ * liburcu's "bulletproof" flavour asks nothing of the program's threads.
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <scalemm/ref.h>
+#include <stdatomic.h>
+#include <urcu/urcu-bp.h>
+
+#include "ref/ordering.h"
+
+struct smm_slot_node {
+    struct rcu_head head;
+    smm_ref ref;
+};
+
+static const char grace_periods, late_releases; /* addresses for ordering.h */
+static _Thread_local bool is_releasing;
+static _Atomic size_t nested_retirements;
+
+static void before_fork(void)
+{
+    urcu_bp_call_rcu_before_fork();
+    urcu_bp_before_fork();
+}
+
+static void in_parent(void)
+{
+    urcu_bp_after_fork_parent();
+    urcu_bp_call_rcu_after_fork_parent();
+}
+
+static void in_child(void)
+{
+    urcu_bp_after_fork_child();
+    urcu_bp_call_rcu_after_fork_child();
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+    pthread_atfork(before_fork, in_parent, in_child);
+}
+
+static void release_node(struct rcu_head *head)
+{
+    struct smm_slot_node *node = (struct smm_slot_node *)head;
+    note_acquire(&grace_periods);
+    note_release(node->ref.control);
+    is_releasing = true;
+    smm_ref_reset(&node->ref);
+    is_releasing = false;
+    free(node);
+    note_release(&late_releases);
+}
+
+static void retire(struct smm_slot_node *node)
+{
+    if (!node)
+        return;
+    if (is_releasing)
+        nested_retirements++;
+    note_acquire(node);
+    note_release(&grace_periods);
+    urcu_bp_call_rcu(&node->head, release_node);
+}
+
+/* An empty owner needs no node. */
+static bool make_node(smm_ref ref, struct smm_slot_node **node)
+{
+    *node = ref.control ? malloc(sizeof **node) : NULL;
+    if (*node)
+        (*node)->ref = smm_ref_copy(ref);
+    note_release(*node);
+    return *node || !ref.control;
+}
+
+static smm_ref contents_of(const struct smm_slot_node *node)
+{
+    note_acquire(node);
+    return node ? node->ref : (smm_ref){0};
+}
+
+static inline smm_ref borrow(const smm_slot *slot)
+{
+    urcu_bp_read_lock();
+    /* Acquire, pairs with the exchanges below. */
+    return contents_of(__atomic_load_n(&slot->node, __ATOMIC_ACQUIRE));
+}
+
+static inline void end_borrow(void)
+{
+    note_release(&grace_periods);
+    urcu_bp_read_unlock();
+}
+
+smm_ref smm_slot_borrow(const smm_slot *slot)
+{
+    return borrow(slot);
+}
+
+void smm_slot_end_borrow(void)
+{
+    end_borrow();
+}
+
+smm_ref smm_slot_load(const smm_slot *slot)
+{
+    smm_ref ref = smm_ref_copy(borrow(slot));
+    end_borrow();
+    return ref;
+}
+
+bool smm_slot_exchange(smm_slot *slot, smm_ref ref, smm_ref *old)
+{
+    struct smm_slot_node *node;
+    if (!make_node(ref, &node))
+        return false;
+    node = __atomic_exchange_n(&slot->node, node, __ATOMIC_ACQ_REL);
+    if (old) {
+        note_release(old->control);
+        smm_ref_assign(old, contents_of(node));
+    }
+    retire(node);
+    return true;
+}
+
+bool smm_slot_store(smm_slot *slot, smm_ref ref)
+{
+    return smm_slot_exchange(slot, ref, NULL);
+}
+
+void smm_slot_reset(smm_slot *slot)
+{
+    smm_slot_exchange(slot, (smm_ref){0}, NULL);
+}
+
+bool smm_slot_compare_exchange(smm_slot *slot, smm_ref *expected, smm_ref ref)
+{
+    struct smm_slot_node *node;
+    if (!make_node(ref, &node))
+        return false;
+    /* The borrow also keeps the node's address from being used again. */
+    urcu_bp_read_lock();
+    struct smm_slot_node *found = __atomic_load_n(&slot->node, __ATOMIC_ACQUIRE);
+    smm_ref there;
+    bool is_expected;
+    do {
+        there = contents_of(found);
+        is_expected = there.value == expected->value && there.control == expected->control;
+    } while (is_expected && !__atomic_compare_exchange_n(&slot->node, &found, node, true,
+                                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    there = is_expected ? (smm_ref){0} : smm_ref_copy(there);
+    end_borrow();
+    if (is_expected) {
+        retire(found);
+        return true;
+    }
+    if (node)
+        smm_ref_reset(&node->ref);
+    free(node);
+    note_release(expected->control);
+    smm_ref_move_assign(expected, &there);
+    errno = EAGAIN;
+    return false;
+}
+
+/* A deleter may empty another slot. */
+bool smm_slot_drain(void)
+{
+    if (is_releasing || urcu_bp_read_ongoing())
+        return errno = EDEADLK, false;
+    for (size_t seen = SIZE_MAX; seen != nested_retirements;) {
+        seen = nested_retirements;
+        call_unwatched(urcu_bp_barrier);
+    }
+    note_acquire(&late_releases);
+    return true;
+}

@@ -1,0 +1,42 @@
+#ifndef TESTS_REF_CASES_H
+#define TESTS_REF_CASES_H
+
+#include <errno.h>
+#include <scalemm/ref.h>
+
+#include "tests/support/cmocka.h"
+#include "tests/support/random.h"
+#include "tests/support/require.h"
+#include "tests/support/tasks.h"
+
+/* clang-format off */
+#define EACH_CASE(each) \
+    each(random_operations_agree_with_a_model) \
+    each(scopes_release_and_memory_is_zeroed_and_aligned) \
+    each(a_variable_may_be_assigned_what_only_its_old_value_owns) \
+    each(wrapping_that_fails_runs_the_deleter) \
+    each(too_many_owners_abort) \
+    each(the_model_holds_with_atomic_counts) \
+    each(views_agree_with_dense_copies) \
+    each(overflowing_sizes_are_errors) \
+    each(what_is_out_of_range_is_an_error) \
+    each(the_last_release_races_with_others_and_with_locking) \
+    each(a_slot_is_replaced_under_loads_borrows_and_weak_locks) \
+    each(compare_and_exchange_loses_no_update) \
+    each(a_borrow_holds_back_the_release_and_a_drain_follows_nested_slots) \
+    each(a_forked_child_waits_for_no_thread_of_its_parent)
+/* clang-format on */
+
+#define CASE(name) void name(void **state __attribute__((unused)))
+#define DECLARE_CASE(name) CASE(name);
+EACH_CASE(DECLARE_CASE)
+
+/* The sanitizers' allocators stop at a vast request, and ThreadSanitizer at a thread after a fork.
+ */
+#ifdef SANITIZED
+#define SKIP_UNDER_SANITIZER() skip()
+#else
+#define SKIP_UNDER_SANITIZER() (void)0
+#endif
+
+#endif

@@ -1,0 +1,200 @@
+/* The last release, weak locking and slots, against each other. */
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "tests/ref/cases.h"
+
+enum { THREADS = 4, OBJECTS = 20000 };
+
+/* Plain fields, so that the sanitizers see a deleter that runs too early. */
+struct object {
+    size_t *number;
+    bool marks[THREADS];
+};
+
+static _Atomic size_t made, deleted;
+static smm_ref refs[THREADS][OBJECTS];
+static smm_weak weaks[THREADS][OBJECTS];
+static smm_slot slot;
+static pthread_barrier_t start;
+
+static void delete_object(void *pointer, void *unused)
+{
+    struct object *object = pointer;
+    (void)unused;
+    REQUIRE(object->number);
+    free(object->number);
+    *object = (struct object){0};
+    atomic_fetch_add_explicit(&deleted, 1, memory_order_relaxed);
+}
+
+static smm_ref make_object(size_t number)
+{
+    smm_ref ref = smm_ref_make(sizeof(struct object), delete_object, NULL);
+    *(((struct object *)smm_ref_get(ref))->number = malloc(sizeof number)) = number;
+    atomic_fetch_add_explicit(&made, 1, memory_order_relaxed);
+    return ref;
+}
+
+static size_t number_of(smm_ref ref)
+{
+    const struct object *object = smm_ref_get(ref);
+    REQUIRE(object->number);
+    return *object->number;
+}
+
+static void run_threads(void *(*body)(void *))
+{
+    pthread_t threads[THREADS];
+    pthread_barrier_init(&start, NULL, THREADS);
+    for (size_t i = 0; i < THREADS; i++)
+        threads[i] = thread_start(body, (void *)i);
+    for (size_t i = 0; i < THREADS; i++)
+        thread_join(threads[i]);
+    pthread_barrier_destroy(&start);
+}
+
+static void require_all_deleted(void)
+{
+    smm_slot_reset(&slot);
+    REQUIRE(smm_slot_drain() && made == deleted);
+}
+
+static void *release_or_lock(void *argument)
+{
+    size_t thread = (size_t)argument;
+    for (size_t i = 0; i < OBJECTS; i++) {
+        if (i % 200 == 0)
+            pthread_barrier_wait(&start);
+        SMM_SCOPED(ref)
+        ref = weaks[thread][i].control ? smm_weak_lock(weaks[thread][i])
+                                       : smm_ref_move(&refs[thread][i]);
+        smm_weak_reset(&weaks[thread][i]);
+        if (!smm_ref_is_empty(ref))
+            ((struct object *)smm_ref_get(ref))->marks[thread] = number_of(ref) == i;
+    }
+    return NULL;
+}
+
+CASE(the_last_release_races_with_others_and_with_locking)
+{
+    for (size_t i = 0; i < OBJECTS; i++) {
+        SMM_SCOPED(ref) ref = make_object(i);
+        for (size_t thread = 0; thread < THREADS; thread++) {
+            if (i >> thread & 1)
+                weaks[thread][i] = smm_weak_make(ref);
+            else
+                refs[thread][i] = smm_ref_copy(ref);
+        }
+    }
+    run_threads(release_or_lock);
+    require_all_deleted();
+}
+
+static void *read_or_replace(void *argument)
+{
+    struct random random = random_create((size_t)argument);
+    SMM_SCOPED(ref) kept = {0};
+    SMM_SCOPED(weak) watched = {0};
+    pthread_barrier_wait(&start);
+    for (size_t i = 0; i < OBJECTS; i++) {
+        size_t choice = random_below(&random, 8);
+        SMM_SCOPED(ref)
+        ref = choice < 2   ? make_object(i)
+              : choice < 4 ? smm_slot_load(&slot)
+                           : smm_weak_lock(watched);
+        if (choice < 2)
+            REQUIRE(smm_slot_exchange(&slot, ref, choice ? &kept : NULL));
+        if (choice == 2) {
+            smm_weak_reset(&watched);
+            watched = smm_weak_make(ref);
+        }
+        smm_ref lent = smm_slot_borrow(&slot);
+        if (choice == 7)
+            sched_yield();
+        REQUIRE(number_of(lent) < OBJECTS && (smm_ref_is_empty(ref) || number_of(ref) < OBJECTS));
+        smm_slot_end_borrow();
+    }
+    return NULL;
+}
+
+CASE(a_slot_is_replaced_under_loads_borrows_and_weak_locks)
+{
+    smm_ref first = make_object(0);
+    smm_slot_store(&slot, first);
+    smm_ref_reset(&first);
+    run_threads(read_or_replace);
+    require_all_deleted();
+}
+
+static void *count_up(void *unused)
+{
+    SMM_SCOPED(ref) seen = {0};
+    pthread_barrier_wait(&start);
+    for (size_t done = 0; done < OBJECTS / 4;) {
+        SMM_SCOPED(ref) next = make_object(smm_ref_is_empty(seen) ? 1 : number_of(seen) + 1);
+        bool is_stored = smm_slot_compare_exchange(&slot, &seen, next);
+        REQUIRE(is_stored || errno == EAGAIN);
+        done += is_stored;
+    }
+    return unused;
+}
+
+CASE(compare_and_exchange_loses_no_update)
+{
+    run_threads(count_up);
+    assert_int_equal(number_of(smm_slot_borrow(&slot)), THREADS * OBJECTS / 4);
+    smm_slot_end_borrow();
+    require_all_deleted();
+}
+
+static void empty_inner_slot(void *inner, void *unused)
+{
+    (void)unused;
+    REQUIRE(!smm_slot_drain() && errno == EDEADLK);
+    smm_slot_reset(inner);
+}
+
+CASE(a_borrow_holds_back_the_release_and_a_drain_follows_nested_slots)
+{
+    smm_ref inner = make_object(7), outer = smm_ref_make(sizeof(smm_slot), empty_inner_slot, NULL);
+    assert_true(smm_slot_store(smm_ref_get(outer), inner) && smm_slot_store(&slot, outer));
+    smm_ref_reset(&inner);
+    smm_ref_reset(&outer);
+    smm_ref lent = smm_slot_borrow(&slot);
+    smm_slot_reset(&slot);
+    usleep(50000);
+    SMM_SCOPED(ref) found = smm_slot_load(smm_ref_get(lent));
+    assert_true(!smm_slot_drain() && errno == EDEADLK && number_of(found) == 7);
+    smm_ref_reset(&found);
+    smm_slot_end_borrow();
+    require_all_deleted();
+}
+
+static void replace_and_drain(void *unused)
+{
+    smm_ref ref = make_object(1);
+    (void)unused;
+    alarm(60);
+    smm_slot_store(&slot, ref);
+    smm_ref_reset(&ref);
+    require_all_deleted();
+}
+
+static void borrow_and_sleep(void *unused)
+{
+    (void)unused;
+    smm_slot_borrow(&slot);
+}
+
+CASE(a_forked_child_waits_for_no_thread_of_its_parent)
+{
+    struct sleeper reader;
+    SKIP_UNDER_SANITIZER();
+    SKIP_UNDER_EMULATOR();
+    replace_and_drain(NULL);
+    alarm(0);
+    sleeper_start(&reader, borrow_and_sleep, NULL);
+    child_run(replace_and_drain, NULL);
+    sleeper_dismiss(&reader);
+}
