@@ -4,7 +4,7 @@
 
 #include "tests/ref/cases.h"
 
-enum { THREADS = 4, OBJECTS = 20000 };
+enum { THREADS = 4, OBJECTS = 20000, SLOW_TO_DELETE = 10 * OBJECTS };
 
 /* Plain fields, so that the sanitizers see a deleter that runs too early. */
 struct object {
@@ -23,6 +23,8 @@ static void delete_object(void *pointer, void *unused)
     struct object *object = pointer;
     (void)unused;
     REQUIRE(object->number);
+    if (*object->number == SLOW_TO_DELETE)
+        usleep(50000);
     free(object->number);
     *object = (struct object){0};
     atomic_fetch_add_explicit(&deleted, 1, memory_order_relaxed);
@@ -157,7 +159,8 @@ static void empty_inner_slot(void *inner, void *unused)
 
 CASE(a_borrow_holds_back_the_release_and_a_drain_follows_nested_slots)
 {
-    smm_ref inner = make_object(7), outer = smm_ref_make(sizeof(smm_slot), empty_inner_slot, NULL);
+    smm_ref inner = make_object(SLOW_TO_DELETE),
+            outer = smm_ref_make(sizeof(smm_slot), empty_inner_slot, NULL);
     assert_true(smm_slot_store(smm_ref_get(outer), inner) && smm_slot_store(&slot, outer));
     smm_ref_reset(&inner);
     smm_ref_reset(&outer);
@@ -165,7 +168,7 @@ CASE(a_borrow_holds_back_the_release_and_a_drain_follows_nested_slots)
     smm_slot_reset(&slot);
     usleep(50000);
     SMM_SCOPED(ref) found = smm_slot_load(smm_ref_get(lent));
-    assert_true(!smm_slot_drain() && errno == EDEADLK && number_of(found) == 7);
+    assert_true(!smm_slot_drain() && errno == EDEADLK && number_of(found) == SLOW_TO_DELETE);
     smm_ref_reset(&found);
     smm_slot_end_borrow();
     require_all_deleted();

@@ -192,13 +192,18 @@ UNIT_TEST(the_least_recently_used_go_and_running_code_stays)
     assert_in_range(file_size(CACHE), 0, MIB);
 }
 
-static void displace_everything(void *inherited)
+/* Until another entry lies where entry 0 did. */
+static void displace_the_first(void *inherited)
 {
     MUST_FAIL(find(inherited, 0), ENDED, "parent");
-    MUST(smm_code_close(inherited));
-    for (long number = 1; number < 20; number++) {
-        smm_code_cache *cache = open_cache(MIB);
-        MUST(get(cache, number, 200000) && smm_code_close(cache));
+    smm_code_cache *cache;
+    MUST(smm_code_close(inherited) && (cache = open_cache(MIB)));
+    char *old = smm_code_address(find(cache, 0)), *now = NULL;
+    MUST(smm_code_close(cache));
+    for (long number = 1; now != old; number++) {
+        REQUIRE(number < 20);
+        now = smm_code_address(get(cache = open_cache(MIB), number, 200000));
+        MUST(smm_code_close(cache));
     }
 }
 
@@ -207,9 +212,10 @@ UNIT_TEST(an_entry_at_an_evicted_ones_address_does_not_replace_it_under_a_proces
     smm_code_cache *cache = open_cache(MIB);
     MUST(get(cache, 0, 200000) && smm_code_close(cache));
     smm_code *old = find(cache = open_cache(MIB), 0);
-    child_run(displace_everything, cache);
+    child_run(displace_the_first, cache);
     for (long number = 1; number < 20; number++)
-        assert_ptr_not_equal(smm_code_address(get(cache, number, 200000)), smm_code_address(old));
+        find(cache, number);
+    assert_int_equal(stats_of(cache).stale, 1);
     assert_true(call(old, -2) == 2 && *(long *)smm_code_data(old) == 0 &&
                 *smm_code_counters(old) == 1);
     MUST(smm_code_close(cache));

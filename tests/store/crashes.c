@@ -31,7 +31,7 @@ static struct writer {
 
 static size_t crash_count(void)
 {
-    return getenv("THOROUGH") ? 1000 : 120;
+    return getenv("THOROUGH") ? 1000 : 100;
 }
 
 static void note(uint64_t digest, bool is_certain)
@@ -142,8 +142,9 @@ UNIT_TEST(kills_at_random_moments)
 /* Writers also die before the cut, and leave unsynced work to the next one. */
 UNIT_TEST(power_cuts)
 {
+    size_t cuts = min_size(4 * crash_count(), 1000);
     begin(2);
-    for (size_t round = 1; round <= crash_count(); round++) {
+    for (size_t round = 1; round <= cuts; round++) {
         disk_start();
         size_t start = disk_time();
         for (size_t life = 0; life < 3; life++) {
@@ -153,11 +154,11 @@ UNIT_TEST(power_cuts)
             close_all();
             disk_clear_fault();
         }
-        size_t time = start + random_below(&writer.random, disk_time() - start + 1);
+        size_t time = disk_random_time(start, &writer.random);
         disk_cut_power(time, &writer.random);
         examine(time, round);
     }
-    printf("# %zu power cuts\n", crash_count());
+    printf("# %zu power cuts\n", cuts);
 }
 
 /* A handle that has not ended can try again. */

@@ -133,6 +133,15 @@ size_t disk_time(void)
     return count;
 }
 
+size_t disk_random_time(size_t start, struct random *random)
+{
+    size_t time = start + random_below(random, count - start + 1);
+    bool seeks_sync = random_below(random, 2);
+    while (seeks_sync && time < count && operations[time].kind != SYNC)
+        time++;
+    return time;
+}
+
 void disk_plan_fault(size_t after, int error)
 {
     fault_countdown = after + 1;

@@ -14,6 +14,9 @@ void disk_stop(void);
 /* How many operations there have been. */
 size_t disk_time(void);
 
+/* From `start` on. Half are just before a sync, when the most is uncertain. */
+size_t disk_random_time(size_t start, struct random *random);
+
 /* After so many more operations, one fails with `error`. With 0 instead, all are lost from there.
  */
 void disk_plan_fault(size_t after, int error);

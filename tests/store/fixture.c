@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -53,9 +52,10 @@ uint64_t file_hash(const char *path)
 {
     int fd = open(path, O_RDONLY);
     size_t bytes = file_size(path);
-    void *contents = mmap(NULL, bytes + 1, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *contents = malloc(bytes + 1);
+    REQUIRE(read(fd, contents, bytes) == (ssize_t)bytes);
     uint64_t hash = XXH3_64bits(contents, bytes);
-    munmap(contents, bytes + 1);
+    free(contents);
     close(fd);
     return hash;
 }

@@ -1,8 +1,11 @@
 /* Each failure names its cause, and leaves the file as it was. */
 #include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -240,6 +243,48 @@ UNIT_TEST(a_file_that_may_not_grow)
     smm_store_close(store);
 }
 
+static bool mount_a_small_disk(void)
+{
+    unsigned user = geteuid(), group = getegid();
+    char here[PATH_MAX];
+    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+           dprintf(open("/proc/self/setgroups", O_WRONLY), "deny") > 0 &&
+           dprintf(open("/proc/self/uid_map", O_WRONLY), "0 %u 1", user) > 0 &&
+           dprintf(open("/proc/self/gid_map", O_WRONLY), "0 %u 1", group) > 0 &&
+           getcwd(here, sizeof here) && mount("small", here, "tmpfs", 0, "size=3m") == 0 &&
+           chdir(here) == 0;
+}
+
+static void fill_the_disk(void *unused)
+{
+    struct random random = random_create(0);
+    (void)unused;
+    if (!mount_a_small_disk())
+        _exit(77);
+    smm_store *store = open_store(SMM_STORE_CREATE);
+    uint64_t committed, before;
+    do {
+        committed = ledger_digest(store);
+        before = file_hash(STORE);
+        ledger_change(store, &random);
+    } while (smm_store_commit(store));
+    MUST_FAIL(smm_store_commit(store), DISK_FULL, "No space left");
+    MUST(file_hash(STORE) == before && smm_store_abort(store) && ledger_digest(store) == committed);
+    MUST_FAIL(smm_store_compact(store), DISK_FULL, "No space left");
+    smm_store_close(store);
+    REQUIRE(committed != 0 && ledger_digest(open_store(SMM_STORE_VERIFY)) == committed);
+}
+
+UNIT_TEST(a_full_disk)
+{
+    char errors[500];
+    int status = child_capture(fill_the_disk, NULL, errors, sizeof errors);
+    if (WEXITSTATUS(status) == 77)
+        skip();
+    assert_string_equal(errors, "");
+    assert_int_equal(status, 0);
+}
+
 static void print_with_no_stdout(void *unused)
 {
     (void)unused;
@@ -270,6 +315,7 @@ int main(void)
         STORE_TEST(a_second_writer),
         STORE_TEST(a_file_that_others_may_write),
         STORE_TEST(a_file_that_may_not_grow),
+        STORE_TEST(a_full_disk),
         STORE_TEST(stray_output_does_not_reach_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
