@@ -16,6 +16,10 @@ struct Payload {
     long values[4];
 };
 
+struct Destructible : Payload {
+    ~Destructible() { __asm__ volatile(""); }
+};
+
 template <class T> void use(T &value)
 {
     __asm__ volatile("" : : "r"(&value) : "memory");
@@ -87,6 +91,9 @@ void compare_slots(const char *load_row, const char *borrow_row, size_t threads)
 int main() // NOLINT(bugprone-exception-escape)
 {
     compare_owners("copy, in a program of one thread", "make, in a program of one thread", 1);
+    compare("make, with a destructor", 1,
+            using_result([] { return smm::make_ref<Destructible>(); }),
+            using_result([] { return std::make_shared<Destructible>(); }));
     compare_owners("copy, on two threads at once", "make, on two threads at once", 2);
     compare_owners("copy, on one thread of several", "make, on one thread of several", 1);
 #ifdef __cpp_lib_atomic_shared_ptr

@@ -10,7 +10,7 @@ endif
 
 ## nodelete: liburcu's thread calls into it.
 libscalemm_ref_la_SOURCES = $(ref_sources)
-libscalemm_ref_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt $(BRANCH_CFLAGS)
+libscalemm_ref_la_CFLAGS = $(library_cflags)
 libscalemm_ref_la_LIBADD = $(URCU_LIBS)
 libscalemm_ref_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,now -Wl,-z,relro -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/libscalemm-ref.map

@@ -6,15 +6,7 @@
 
 #include "ref/ordering.h"
 
-static smm_ref start(struct smm_ref_control *control, void *pointer, smm_deleter *deleter,
-                     void *context)
-{
-    *control = (struct smm_ref_control){SMM_REF_STRONG + SMM_REF_WEAK, deleter, pointer, context};
-    return (smm_ref){pointer, control};
-}
-
-static __attribute__((noinline)) smm_ref allocate_unusual(size_t size, size_t alignment,
-                                                          smm_deleter *deleter, void *context)
+smm_ref smm_ref_allocate_unusual(size_t size, size_t alignment, smm_deleter *deleter, void *context)
 {
     size_t offset =
         alignment > sizeof(struct smm_ref_control) ? alignment : sizeof(struct smm_ref_control);
@@ -24,27 +16,17 @@ static __attribute__((noinline)) smm_ref allocate_unusual(size_t size, size_t al
     else if (offset > PTRDIFF_MAX || size > PTRDIFF_MAX - offset)
         errno = EOVERFLOW;
     else if (posix_memalign(&block, offset, offset + size) == 0)
-        return start(block, (char *)block + offset, deleter, context);
+        return smm_ref_start(block, (char *)block + offset, deleter, context);
     else
         errno = ENOMEM;
     return (smm_ref){0};
-}
-
-smm_ref smm_ref_allocate(size_t size, size_t alignment, smm_deleter *deleter, void *context)
-{
-    struct smm_ref_control *control;
-    if (alignment - 1 >= alignof(max_align_t) || alignment & (alignment - 1) ||
-        size > PTRDIFF_MAX - sizeof *control)
-        return allocate_unusual(size, alignment, deleter, context);
-    control = malloc(sizeof *control + size);
-    return control ? start(control, control + 1, deleter, context) : (smm_ref){0};
 }
 
 smm_ref smm_ref_wrap(void *pointer, smm_deleter *deleter, void *context)
 {
     struct smm_ref_control *control = malloc(sizeof *control);
     if (control)
-        return start(control, pointer, deleter, context);
+        return smm_ref_start(control, pointer, deleter, context);
     if (deleter)
         deleter(pointer, context);
     errno = ENOMEM;
@@ -102,6 +84,12 @@ void smm_ref_finish(struct smm_ref_control *control)
     if (control->deleter)
         control->deleter(control->pointer, control->context);
     release_weak(control);
+}
+
+void smm_ref_free(struct smm_ref_control *control)
+{
+    note_acquire(control);
+    free(control);
 }
 
 void smm_ref_overflow(void)

@@ -4,6 +4,8 @@
  *
  * liburcu's "bulletproof" flavour asks nothing of the program's threads.
  */
+#define _LGPL_SOURCE /* inlines the read side */
+
 #include <errno.h>
 #include <pthread.h>
 #include <scalemm/ref.h>

@@ -58,7 +58,20 @@ typedef struct smm_weak {
 #define SMM_REF_TOO_MANY (SMM_REF_STRONG << 31 | SMM_REF_WEAK << 31)
 
 void smm_ref_finish(struct smm_ref_control *control);
+void smm_ref_free(struct smm_ref_control *control); /* compilers would warn of an inline free */
 void smm_ref_overflow(void) __attribute__((noreturn));
+smm_ref smm_ref_allocate_unusual(size_t size, size_t alignment, smm_deleter *deleter,
+                                 void *context);
+
+static inline smm_ref smm_ref_start(struct smm_ref_control *control, void *pointer,
+                                    smm_deleter *deleter, void *context)
+{
+    struct smm_ref_control first = {SMM_REF_STRONG + SMM_REF_WEAK, deleter, pointer, context};
+    smm_ref ref = {pointer, control};
+    if (control)
+        *control = first;
+    return ref;
+}
 
 static inline uint64_t smm_ref_counts(const struct smm_ref_control *control)
 {
@@ -83,15 +96,26 @@ static inline void smm_ref_retain(struct smm_ref_control *control, uint64_t kind
 
 static inline void smm_ref_release(struct smm_ref_control *control)
 {
-    if (control && (smm_ref_counts(control) == SMM_REF_STRONG + SMM_REF_WEAK ||
-                    (uint32_t)smm_ref_add(control, -SMM_REF_STRONG, __ATOMIC_ACQ_REL) == 1))
+    if (!control)
+        return;
+    bool is_sole = smm_ref_counts(control) == SMM_REF_STRONG + SMM_REF_WEAK;
+    if (is_sole && !control->deleter)
+        smm_ref_free(control);
+    else if (is_sole || (uint32_t)smm_ref_add(control, -SMM_REF_STRONG, __ATOMIC_ACQ_REL) == 1)
         smm_ref_finish(control);
 }
 
 /* Making. */
 
 /* Not zeroed. The alignment is a power of two. */
-smm_ref smm_ref_allocate(size_t size, size_t alignment, smm_deleter *deleter, void *context);
+static inline smm_ref smm_ref_allocate(size_t size, size_t alignment, smm_deleter *deleter,
+                                       void *context)
+{
+    if (alignment - 1 >= 16 || alignment & (alignment - 1) || size > PTRDIFF_MAX / 2)
+        return smm_ref_allocate_unusual(size, alignment, deleter, context);
+    struct smm_ref_control *control = (struct smm_ref_control *)malloc(sizeof *control + size);
+    return smm_ref_start(control, control ? control + 1 : NULL, deleter, context);
+}
 
 /* Zeroed memory, aligned as by malloc, in one allocation with its count. The deleter must not free
  * it. */
