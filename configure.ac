@@ -68,7 +68,7 @@ SMM_OPTIONAL_PART([HAVE_STORE], [test -n "$XXHASH_LIBS"],
     [libscalemm-store and its command], [libxxhash-dev])
 AM_COND_IF([HAVE_STORE], [AC_DEFINE([HAVE_STORE])])
 
-AC_CHECK_LIB([urcu-bp], [urcu_bp_barrier], [URCU_LIBS=-lurcu-bp])
+AC_CHECK_LIB([urcu-bp], [urcu_bp_synchronize_rcu], [URCU_LIBS=-lurcu-bp])
 AC_SUBST([URCU_LIBS])
 SMM_OPTIONAL_PART([HAVE_REF], [test -n "$URCU_LIBS"], [libscalemm-ref], [liburcu-dev])
 

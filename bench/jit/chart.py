@@ -24,10 +24,12 @@ def write(path: Path, panels: Mapping[str, Sequence[Bar]]) -> None:
         figure = Figure(figsize=(10, 7), layout="constrained")
         for axes, (title, bars) in zip(figure.subplots(3, 2).flat, panels.items()):
             labels = [bar.label for bar in bars]
-            whole = axes.barh(labels, [bar.milliseconds for bar in bars], color="#d55e00", label="all else")
+            whole = axes.barh(labels, [bar.milliseconds for bar in bars], color="#d55e00",
+                              label="all else")
             axes.barh(labels, [bar.compiler_ms for bar in bars], color="#7f7f7f", label="in libtcc")
-            axes.bar_label(whole, [f"{bar.milliseconds:.0f} ms, {bar.hits / (bar.hits + bar.misses):.0%} found"
-                                   for bar in bars], padding=3, fontsize=8)
+            notes = [f"{bar.milliseconds:.0f} ms, {bar.hits / (bar.hits + bar.misses):.0%} found"
+                     for bar in bars]
+            axes.bar_label(whole, notes, padding=3, fontsize=8)
             axes.set_xlim(0, 1.5 * max(bar.milliseconds for bar in bars))
             axes.invert_yaxis()
             axes.set_title(title, fontweight="bold")

@@ -36,8 +36,9 @@ class Laboratory:
         self.results: dict[Run, str] = {}
 
     def run(self, run: Run, cache: Path) -> Tally:
-        done = subprocess.run([self.jit, "-s", "-m", self.folder / "module.so", cache, "start", str(run.input),
-                               self.files.library, run.application], capture_output=True, text=True)
+        done = subprocess.run([self.jit, "-s", "-m", self.folder / "module.so", cache, "start",
+                               str(run.input), self.files.library, run.application],
+                              capture_output=True, text=True)
         if done.returncode:
             raise CompareError(done.stderr.strip())
         result, *words = done.stdout.split()
@@ -46,8 +47,8 @@ class Laboratory:
         figures = {key: int(value) for key, value in (word.split("=") for word in words)}
         return Tally(figures["hits"], figures["misses"], figures["libtcc_us"] / 1000)
 
-    def measure(self, label: str, runs: Sequence[Run], earlier: Sequence[Run] = (), shares: bool = True,
-                between: Callable[[], None] = lambda: None) -> chart.Bar:
+    def measure(self, label: str, runs: Sequence[Run], earlier: Sequence[Run] = (),
+                shares: bool = True, between: Callable[[], None] = lambda: None) -> chart.Bar:
         """The median of whole processes, which start with the cache that the earlier runs left."""
         filled = self.folder / "filled"
         filled.unlink(missing_ok=True)
@@ -66,9 +67,10 @@ class Laboratory:
                 tallies = list(pool.map(self.run, runs, caches))
                 samples.append((1000 * (time.perf_counter() - start), tallies))
                 shutil.rmtree(caches[0].parent)
-        milliseconds, tallies = statistics.median_low(samples)  # type: ignore[type-var]
+        milliseconds, tallies = statistics.median_low(samples)
         hits, misses, compiler_ms = map(sum, zip(*tallies))
-        return chart.Bar(label, milliseconds, compiler_ms / min(len(runs), PROCESSES_AT_ONCE), hits, misses)
+        at_once = min(len(runs), PROCESSES_AT_ONCE)
+        return chart.Bar(label, milliseconds, compiler_ms / at_once, hits, misses)
 
     def rebuild_module(self) -> None:
         programs.build_module(self.folder, scale=5)
@@ -91,13 +93,14 @@ def experiments(lab: Laboratory) -> Iterator[tuple[str, list[chart.Bar]]]:
         for count in range(6)]
     # Every test goes through the same four phases, and has one process of its own.
     phases = [Run(lab.files.editor, programs.random_input(100 + n, 3)) for n in range(4)]
-    suite = [run for n in range(TESTS)
-             for run in (*phases[:3], Run(lab.files.viewer, programs.random_input(n, 4)), phases[3])]
+    tests = [Run(lab.files.viewer, programs.random_input(n, 4)) for n in range(TESTS)]
+    suite = [run for test in tests for run in (*phases[:3], test, phases[3])]
     yield f"A test suite of {len(suite)} processes, {PROCESSES_AT_ONCE} at a time", [
         measure("a cache each", suite, shares=False), measure("one cache, empty", suite),
         measure("second run", suite, suite)]
     yield "A module is rebuilt", [
-        measure("before", whole, whole), measure("after", whole, whole, between=lab.rebuild_module)]
+        measure("before", whole, whole),
+        measure("after", whole, whole, between=lab.rebuild_module)]
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -112,14 +115,16 @@ def main(arguments: Sequence[str]) -> int:
     def body(folder: Path) -> int:
         jit = options.build.resolve() / "examples/jit/jit"
         if not jit.exists():
-            raise CompareError(f"install libtcc-dev, and run: make -C {options.build} examples/jit/jit")
+            raise CompareError("install libtcc-dev, and run: "
+                               f"make -C {options.build} examples/jit/jit")
         panels = {}
         for title, bars in experiments(Laboratory(jit, folder, options.repeats)):
             panels[title] = bars
             print(title)
             for bar in bars:
-                print(f"  {bar.label:18}{bar.milliseconds:8.1f} ms, {bar.compiler_ms:7.1f} in libtcc;"
-                      f"{bar.hits:6} found,{bar.misses:6} compiled;{bars[0].milliseconds / bar.milliseconds:6.1f}x")
+                print(f"  {bar.label:18}{bar.milliseconds:8.1f} ms,"
+                      f"{bar.compiler_ms:8.1f} in libtcc;{bar.hits:6} found,{bar.misses:6} "
+                      f"compiled;{bars[0].milliseconds / bar.milliseconds:6.1f}x")
         if options.svg:
             chart.write(options.svg, panels)
         return 0

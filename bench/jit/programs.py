@@ -62,11 +62,14 @@ def _groups(prefix: str, count: int, size: int) -> str:
 
 
 def _application(name: str, size: int) -> str:
-    groups = [f"library_{n}" for n in range(LIBRARY_GROUPS)] + [f"{name}_{n}" for n in range(OWN_GROUPS)]
+    groups = [f"library_{n}" for n in range(LIBRARY_GROUPS)]
+    groups += [f"{name}_{n}" for n in range(OWN_GROUPS)]
     calls = [f"    x = {group}(x);\n" for group in groups[:ALWAYS]]
-    calls += [f"    if (input >> {bit} & 1) {{ x = {group}(x); }}\n" for bit, group in enumerate(groups[ALWAYS:])]
+    calls += [f"    if (input >> {bit} & 1) {{ x = {group}(x); }}\n"
+              for bit, group in enumerate(groups[ALWAYS:])]
     return (_groups(name, OWN_GROUPS, size) +
-            f"long start(long input)\n{{\n    long x = input % 1000;\n{''.join(calls)}    return x;\n}}\n")
+            f"long start(long input)\n{{\n    long x = input % 1000;\n"
+            f"{''.join(calls)}    return x;\n}}\n")
 
 
 def write(folder: Path, functions_per_group: int = 50) -> Files:
@@ -81,5 +84,5 @@ def write(folder: Path, functions_per_group: int = 50) -> Files:
 def build_module(folder: Path, scale: int) -> None:
     """One function in twenty has its constant compiled in."""
     (folder / "module.c").write_text(f"const long SCALE = {scale};\n")
-    subprocess.run([*shlex.split(os.environ.get("CC", "cc")), "-shared", "-Wl,--build-id", "module.c",
-                    "-o", "module.so"], cwd=folder, check=True)
+    subprocess.run([*shlex.split(os.environ.get("CC", "cc")), "-shared", "-Wl,--build-id",
+                    "module.c", "-o", "module.so"], cwd=folder, check=True)

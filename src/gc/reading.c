@@ -77,7 +77,7 @@ void reading_end(void)
         return;
     pagemap_close();
     os_restore_signal_mask(blockable_signals());
-    for (size_t i = 0; i < reading.signals_taken; i++) {
+    for (size_t i = 0; i < min_size(reading.signals_taken, COUNT_OF(fault_signals)); i++) {
         os_restore_signal_action(fault_signals[i], &reading.programs[i]);
         /* kill would take an error for the number of a process group. */
         long process = atomic_exchange(&reading.was_sent[i], false) ? OS_CALL(getpid, 0) : 0;

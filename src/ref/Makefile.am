@@ -1,6 +1,8 @@
 ## libscalemm-ref. It uses nothing else of the tree.
 
-ref_sources = src/ref/ordering.h src/ref/ref.c src/ref/slot.c src/ref/views.c
+ref_sources = src/ref/ordering.h src/ref/reaper.c src/ref/reaper.h src/ref/ref.c \
+	src/ref/slot.c src/ref/views.c
+EXTRA_DIST += src/ref/.clang-tidy
 
 if HAVE_REF
 lib_LTLIBRARIES += libscalemm-ref.la
@@ -8,7 +10,7 @@ pkginclude_HEADERS += src/include/scalemm/ref.h src/include/scalemm/ref.hpp
 pkgconfig_DATA += scalemm-ref.pc
 endif
 
-## nodelete: liburcu's thread calls into it.
+## nodelete: its thread runs for good.
 libscalemm_ref_la_SOURCES = $(ref_sources)
 libscalemm_ref_la_CFLAGS = $(library_cflags)
 libscalemm_ref_la_LIBADD = $(URCU_LIBS)

@@ -7,67 +7,11 @@
 #define _LGPL_SOURCE /* inlines the read side */
 
 #include <errno.h>
-#include <pthread.h>
 #include <scalemm/ref.h>
-#include <stdatomic.h>
 #include <urcu/urcu-bp.h>
 
 #include "ref/ordering.h"
-
-struct smm_slot_node {
-    struct rcu_head head;
-    smm_ref ref;
-};
-
-static const char grace_periods, late_releases; /* addresses for ordering.h */
-static _Thread_local bool is_releasing;
-static _Atomic size_t nested_retirements;
-
-static void before_fork(void)
-{
-    urcu_bp_call_rcu_before_fork();
-    urcu_bp_before_fork();
-}
-
-static void in_parent(void)
-{
-    urcu_bp_after_fork_parent();
-    urcu_bp_call_rcu_after_fork_parent();
-}
-
-static void in_child(void)
-{
-    urcu_bp_after_fork_child();
-    urcu_bp_call_rcu_after_fork_child();
-}
-
-static __attribute__((constructor)) void watch_forks(void)
-{
-    pthread_atfork(before_fork, in_parent, in_child);
-}
-
-static void release_node(struct rcu_head *head)
-{
-    struct smm_slot_node *node = (struct smm_slot_node *)head;
-    note_acquire(&grace_periods);
-    note_release(node->ref.control);
-    is_releasing = true;
-    smm_ref_reset(&node->ref);
-    is_releasing = false;
-    free(node);
-    note_release(&late_releases);
-}
-
-static void retire(struct smm_slot_node *node)
-{
-    if (!node)
-        return;
-    if (is_releasing)
-        nested_retirements++;
-    note_acquire(node);
-    note_release(&grace_periods);
-    urcu_bp_call_rcu(&node->head, release_node);
-}
+#include "ref/reaper.h"
 
 /* An empty owner needs no node. */
 static bool make_node(smm_ref ref, struct smm_slot_node **node)
@@ -125,7 +69,7 @@ bool smm_slot_exchange(smm_slot *slot, smm_ref ref, smm_ref *old)
         note_release(old->control);
         smm_ref_assign(old, contents_of(node));
     }
-    retire(node);
+    reaper_retire(node);
     return true;
 }
 
@@ -157,7 +101,7 @@ bool smm_slot_compare_exchange(smm_slot *slot, smm_ref *expected, smm_ref ref)
     there = is_expected ? (smm_ref){0} : smm_ref_copy(there);
     end_borrow();
     if (is_expected) {
-        retire(found);
+        reaper_retire(found);
         return true;
     }
     if (node)
@@ -167,17 +111,4 @@ bool smm_slot_compare_exchange(smm_slot *slot, smm_ref *expected, smm_ref ref)
     smm_ref_move_assign(expected, &there);
     errno = EAGAIN;
     return false;
-}
-
-/* A deleter may empty another slot. */
-bool smm_slot_drain(void)
-{
-    if (is_releasing || urcu_bp_read_ongoing())
-        return errno = EDEADLK, false;
-    for (size_t seen = SIZE_MAX; seen != nested_retirements;) {
-        seen = nested_retirements;
-        call_unwatched(urcu_bp_barrier);
-    }
-    note_acquire(&late_releases);
-    return true;
 }

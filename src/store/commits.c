@@ -62,7 +62,7 @@ static bool commit(smm_store *store)
         return false;
     uint32_t *numbers = malloc(pages * sizeof *numbers);
     struct comparison comparison = {store, list_change, .numbers = numbers,
-                                    .changes = {pages, store->mapping.base, numbers}};
+                                    .changes = {pages, store->mapping.base, .numbers = numbers}};
     bool is_committed =
         (numbers || system_failure(store->path, "commit")) &&
         mapping_each_copy(&store->mapping, pages, compare_run, &comparison) &&

@@ -61,7 +61,8 @@ static bool read_identity(struct journal *journal)
         return false;
     if (journal->file_bytes == 0)
         return failure(SMM_STORE_FOREIGN, path, "not a store: it is empty");
-    if (memcmp(identity->magic, STORE_MAGIC, min_size(sizeof identity->magic, journal->file_bytes)))
+    if (memcmp(identity->magic, STORE_MAGIC,
+               min_size(sizeof identity->magic, journal->file_bytes)) != 0)
         return failure(SMM_STORE_FOREIGN, path, "not a store");
     if (identity->format > STORE_FORMAT)
         return failure(SMM_STORE_NEWER, path,

@@ -92,7 +92,7 @@ static void *hold_bait_and_wait(void *unused)
 
 static void on_fault(int number)
 {
-    exit_failed(__FILE__, __LINE__, "signal %d", number);
+    _exit(128 + number);
 }
 
 static void require_signals_as_they_were(void)

@@ -59,7 +59,8 @@ static void use_cache(long end)
 
 static void make_sound_file(void)
 {
-    assert(chdir(getenv("FUZZ_FOLDER")) == 0);
+    const char *folder = getenv("FUZZ_FOLDER");
+    assert(folder && chdir(folder) == 0);
     use_cache(ENTRIES - 2);
     int fd = open("cache", O_RDONLY);
     assert(fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = 1, .l_len = 1}) ==

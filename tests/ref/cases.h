@@ -24,7 +24,8 @@
     each(a_slot_is_replaced_under_loads_borrows_and_weak_locks) \
     each(compare_and_exchange_loses_no_update) \
     each(a_borrow_holds_back_the_release_and_a_drain_follows_nested_slots) \
-    each(a_forked_child_waits_for_no_thread_of_its_parent)
+    each(a_forked_child_waits_for_no_thread_of_its_parent) \
+    each(a_fork_neither_waits_for_deleters_nor_repeats_them)
 /* clang-format on */
 
 #define CASE(name) void name(void **state __attribute__((unused)))

@@ -49,7 +49,8 @@ UNIT_TEST(copies_moves_and_self_assignments_delete_once)
     smm::ref<std::string> member(one, &one->name);
     two = std::move(one);
     two.reset();
-    assert_true(!same && !two && base->name == "one" && member.use_count() == 2);
+    assert_true(!same); // NOLINT(bugprone-use-after-move)
+    assert_true(!two && base->name == "one" && member.use_count() == 2);
     base = {};
     member = {};
     assert_true(deletions == 2 && !watcher.lock());
@@ -71,7 +72,7 @@ UNIT_TEST(handles_take_any_deleter_and_live_in_functions)
     assert_true(closed->size() == 2 && (*closed)[0] + (*closed)[1] == -7);
     smm::ref<void> untyped(malloc(1), free);
     assert_int_equal(untyped.use_count(), 1);
-}
+} // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it cannot follow the counts
 
 UNIT_TEST(throwing_constructors_leak_nothing_and_delete_once)
 {
@@ -133,6 +134,24 @@ UNIT_TEST(views_index_and_throw)
     assert_true(items.size() == 0 && table.use_count() == 1 && table.extent(1) == 4);
 }
 
+UNIT_TEST(a_buffer_or_a_view_may_be_assigned_what_only_it_keeps_alive)
+{
+    struct Node {
+        int items[1];
+        smm::buffer<int> next = smm::buffer<int>(5);
+        smm::view<int, 1> row = smm::view<int, 1>(next, {5});
+        ~Node() { next = {}, row = {}; }
+    };
+    auto one = smm::make_ref<Node>(), other = smm::make_ref<Node>();
+    Node *first = one.get(), *second = other.get();
+    smm::buffer<int> items(smm::ref<int>(one, first->items), 1);
+    smm::view<int, 1> row({smm::ref<int>(other, second->items), 1}, {1});
+    one = other = {};
+    items = first->next;
+    row = second->row;
+    assert_true(items.size() == 5 && row.extent(0) == 5);
+}
+
 UNIT_TEST(a_stream_keeps_memory_and_its_callback_frees_none)
 {
     PretendStream stream;
@@ -162,6 +181,7 @@ int main()
         cmocka_unit_test(c_and_cxx_share_one_count),
         cmocka_unit_test(a_slot_loads_lends_and_exchanges),
         cmocka_unit_test(views_index_and_throw),
+        cmocka_unit_test(a_buffer_or_a_view_may_be_assigned_what_only_it_keeps_alive),
         cmocka_unit_test(a_stream_keeps_memory_and_its_callback_frees_none),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -20,7 +20,8 @@ __global__ void fill(smm::view<int, 2> table, smm::handle<int> scale, smm::ref<i
 
 __global__ void wait_and_write(smm::buffer<volatile int> flag, smm::buffer<int> items)
 {
-    while (flag[0] == 0)
+    // A few seconds at most, in case launches are serialized.
+    for (long long start = clock64(); flag[0] == 0 && clock64() - start < 5000000000;)
         ;
     items[items.size() - 1] = 1;
 }

@@ -208,6 +208,7 @@ static void overflow(void *way)
 {
     smm_ref ref = smm_ref_make(1, NULL, NULL);
     smm_weak weak = smm_weak_make(ref);
+    REQUIRE(ref.control);
     ref.control->counts += (*(int *)way == 2 ? SMM_REF_WEAK : SMM_REF_STRONG) * INT32_MAX;
     *(int *)way == 0   ? (void)smm_ref_copy(ref)
     : *(int *)way == 1 ? (void)smm_weak_lock(weak)

@@ -16,6 +16,8 @@
 enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorStreamCaptureUnsupported };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
 
+enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed };
+
 struct PretendStream {
     std::vector<std::function<void()>> work;
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
@@ -63,6 +65,10 @@ inline cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream)
 {
     stream->work.emplace_back([=] { cudaFree(memory); });
     return cudaSuccess;
+}
+
+inline void cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *)
+{
 }
 
 inline cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status)

@@ -1,4 +1,5 @@
 /* The last release, weak locking and slots, against each other. */
+#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -200,4 +201,46 @@ CASE(a_forked_child_waits_for_no_thread_of_its_parent)
     sleeper_start(&reader, borrow_and_sleep, NULL);
     child_run(replace_and_drain, NULL);
     sleeper_dismiss(&reader);
+}
+
+static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic size_t arrivals;
+
+static void pass_the_gate(void *pointer, void *context)
+{
+    sigset_t blocked;
+    (void)pointer, (void)context;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    REQUIRE(sigismember(&blocked, SIGTERM));
+    arrivals++;
+    pthread_mutex_lock(&gate);
+    pthread_mutex_unlock(&gate);
+}
+
+static void retire_a_gated_object(void)
+{
+    smm_ref ref = smm_ref_make(1, pass_the_gate, NULL);
+    smm_slot_store(&slot, ref);
+    smm_ref_reset(&ref);
+    smm_slot_reset(&slot);
+}
+
+static void find_nothing_to_release(void *unused)
+{
+    replace_and_drain(unused);
+    REQUIRE(arrivals == 1);
+}
+
+CASE(a_fork_neither_waits_for_deleters_nor_repeats_them)
+{
+    SKIP_UNDER_SANITIZER();
+    SKIP_UNDER_EMULATOR();
+    pthread_mutex_lock(&gate);
+    retire_a_gated_object();
+    while (arrivals == 0)
+        sched_yield();
+    retire_a_gated_object();
+    child_run(find_nothing_to_release, NULL);
+    pthread_mutex_unlock(&gate);
+    assert_true(smm_slot_drain() && arrivals == 2);
 }

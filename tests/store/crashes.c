@@ -124,8 +124,9 @@ UNIT_TEST(kills_at_random_moments)
     for (size_t round = 1; round <= crash_count(); round++) {
         int status;
         pid_t child = fork();
-        while (child == 0)
-            take_step(false);
+        if (child == 0)
+            for (;;)
+                take_step(false);
         /* However slow the machine, most writers get to a commit. */
         size_t events = 1 + random_below(&writer.random, 8);
         while (history->count < events && waitpid(child, &status, WNOHANG) == 0)

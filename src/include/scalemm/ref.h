@@ -49,7 +49,7 @@ typedef struct smm_weak {
 } smm_weak;
 
 /* For example:  SMM_SCOPED(ref) table = smm_ref_make(...);  Also weak, buffer and view. */
-#define SMM_SCOPED(type) __attribute__((cleanup(smm_##type##_reset))) smm_##type
+#define SMM_SCOPED(type) __attribute__((cleanup(smm_##type##_reset), unused)) smm_##type
 
 /* For the inline functions. The owners together count as one weak reference. */
 
@@ -220,7 +220,7 @@ void smm_weak_reset(smm_weak *weak);
 
 /*
  * A variable that any threads may read and replace at once; readers never wait. Zeros are an empty
- * one. What it held is released later, on a thread of liburcu's, once no reader can have it.
+ * one. What it held is released later, on the library's thread, once no reader can have it.
  */
 typedef struct smm_slot {
     struct smm_slot_node *node;

@@ -49,11 +49,10 @@ class owner
         other.raw_ = smm_ref{};
     }
 
+    // By value, so that the old value is released last. It may be what keeps the source alive.
     SMM_HOST_DEVICE owner &operator=(owner other) noexcept
     {
-        smm_ref old = raw_;
-        raw_ = other.raw_;
-        other.raw_ = old;
+        swap(other);
         return *this;
     }
 
@@ -83,6 +82,14 @@ class owner
     SMM_HOST_DEVICE smm_ref c_ref() const noexcept
     {
         return raw_;
+    }
+
+  protected:
+    SMM_HOST_DEVICE void swap(owner &other) noexcept
+    {
+        smm_ref old = raw_;
+        raw_ = other.raw_;
+        other.raw_ = old;
     }
 
   private:
@@ -318,6 +325,16 @@ template <class T> class buffer : public owner
         static_assert(alignof(T) <= alignof(max_align_t), "wrap aligned memory instead");
     }
 
+    buffer(const buffer &) = default;
+    buffer(buffer &&) noexcept = default;
+
+    SMM_HOST_DEVICE buffer &operator=(buffer other) noexcept
+    {
+        swap(other);
+        count_ = other.count_;
+        return *this;
+    }
+
     SMM_HOST_DEVICE size_t size() const noexcept { return *this ? count_ : 0; }
     SMM_HOST_DEVICE T *data() const noexcept { return static_cast<T *>(c_ref().value); }
     SMM_HOST_DEVICE T *begin() const noexcept { return data(); }
@@ -351,10 +368,17 @@ template <class T, size_t Rank> class view : public owner
 
     view(adopt_t, const smm_view &raw) : owner(adopt, detail::checked(raw.ref))
     {
-        for (size_t axis = 0; axis < Rank; axis++) {
-            shape_[axis] = raw.shape[axis];
-            strides_[axis] = raw.strides[axis];
-        }
+        set_axes(raw.shape, raw.strides);
+    }
+
+    view(const view &) = default;
+    view(view &&) noexcept = default;
+
+    SMM_HOST_DEVICE view &operator=(view other) noexcept
+    {
+        swap(other);
+        set_axes(other.shape_, other.strides_);
+        return *this;
     }
 
     SMM_HOST_DEVICE size_t extent(size_t axis) const noexcept { return *this ? shape_[axis] : 0; }
@@ -414,6 +438,14 @@ template <class T, size_t Rank> class view : public owner
         return smm_view_of(&items, Rank, shape);
     }
 
+    SMM_HOST_DEVICE void set_axes(const size_t *shape, const ptrdiff_t *strides) noexcept
+    {
+        for (size_t axis = 0; axis < Rank; axis++) {
+            shape_[axis] = shape[axis];
+            strides_[axis] = strides[axis];
+        }
+    }
+
     size_t shape_[Rank] = {};
     ptrdiff_t strides_[Rank] = {};
 };
@@ -444,7 +476,14 @@ inline void cuda_check(cudaError_t result)
 
 // For memory from cudaMalloc, for which cudaFree may wait for the device.
 struct cuda_free {
-    void operator()(const void *pointer) const noexcept { cudaFree(const_cast<void *>(pointer)); }
+    void operator()(const void *pointer) const noexcept
+    {
+        // Otherwise another thread's capture would forbid the call.
+        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        cudaFree(const_cast<void *>(pointer));
+        cudaThreadExchangeStreamCaptureMode(&mode);
+    }
 };
 
 // Frees after the work that is in the stream by then. The stream must outlive all owners.

@@ -5,9 +5,10 @@
     <elf-symbol name='smm_buffer_of' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_buffer_reset' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_buffer_slice' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='smm_ref_allocate' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='smm_ref_allocate_unusual' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_ref_call_free' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_ref_finish' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='smm_ref_free' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_ref_overflow' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_ref_wrap' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_ref_wrap_handle' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -28,6 +29,12 @@
     <elf-symbol name='smm_weak_lock' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_weak_reset' version='SCALEMM_REF_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
+  <abi-instr address-size='64' path='reaper.c' language='LANG_C11'>
+    <type-decl name='bool' size-in-bits='8' id='c894953d'/>
+    <function-decl name='smm_slot_drain' mangled-name='smm_slot_drain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='smm_slot_drain@@SCALEMM_REF_0.1'>
+      <return type-id='c894953d'/>
+    </function-decl>
+  </abi-instr>
   <abi-instr address-size='64' path='ref.c' language='LANG_C11'>
     <class-decl name='smm_ref' size-in-bits='128' is-struct='yes' visibility='default' id='3e3448d2'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -73,7 +80,7 @@
     <pointer-type-def type-id='38a1b8e0' size-in-bits='64' id='2fe80e21'/>
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <type-decl name='void' id='48b5725f'/>
-    <function-decl name='smm_ref_allocate' mangled-name='smm_ref_allocate' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='smm_ref_allocate@@SCALEMM_REF_0.1'>
+    <function-decl name='smm_ref_allocate_unusual' mangled-name='smm_ref_allocate_unusual' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='smm_ref_allocate_unusual@@SCALEMM_REF_0.1'>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='b75baa7e'/>
@@ -101,6 +108,10 @@
       <parameter type-id='a16f323e'/>
       <return type-id='48b5725f'/>
     </function-decl>
+    <function-decl name='smm_ref_free' mangled-name='smm_ref_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='smm_ref_free@@SCALEMM_REF_0.1'>
+      <parameter type-id='a16f323e'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <function-decl name='smm_ref_overflow' mangled-name='smm_ref_overflow' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='smm_ref_overflow@@SCALEMM_REF_0.1'>
       <return type-id='48b5725f'/>
     </function-decl>
@@ -124,7 +135,6 @@
     </function-type>
   </abi-instr>
   <abi-instr address-size='64' path='slot.c' language='LANG_C11'>
-    <type-decl name='bool' size-in-bits='8' id='c894953d'/>
     <class-decl name='smm_slot' size-in-bits='64' is-struct='yes' visibility='default' id='5f055781'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='node' type-id='927cfe3c' visibility='default'/>
@@ -167,9 +177,6 @@
       <parameter type-id='0233bad9'/>
       <parameter type-id='d78d6060'/>
       <parameter type-id='1d6a2385'/>
-      <return type-id='c894953d'/>
-    </function-decl>
-    <function-decl name='smm_slot_drain' mangled-name='smm_slot_drain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='smm_slot_drain@@SCALEMM_REF_0.1'>
       <return type-id='c894953d'/>
     </function-decl>
   </abi-instr>
