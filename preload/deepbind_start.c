@@ -10,9 +10,5 @@ __attribute__((constructor(102))) static void redirect_if_asked(void)
     const char *reason = options.deepbind ? deepbind_redirect_libc() : NULL;
     if (!reason)
         return;
-    struct text text;
-    text_begin_message(&text);
-    text_put(&text, "SCALEMM_DEEPBIND has no effect: ");
-    text_put(&text, reason);
-    text_end_message(&text);
+    text_tell("SCALEMM_DEEPBIND has no effect: ", reason);
 }

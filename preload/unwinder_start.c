@@ -43,9 +43,5 @@ __attribute__((constructor(102))) static void open_if_asked(int count, char **ar
     const char *reason = open_libunwind();
     if (!reason)
         return;
-    struct text text;
-    text_begin_message(&text);
-    text_put(&text, "stacks will have one frame, for lack of libunwind: ");
-    text_put(&text, reason);
-    text_end_message(&text);
+    text_tell("stacks will have one frame, for lack of libunwind: ", reason);
 }

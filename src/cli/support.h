@@ -4,11 +4,11 @@
 #ifndef CLI_SUPPORT_H
 #define CLI_SUPPORT_H
 
-#include <stddef.h>
 #include <stdio.h>
 
+#include "os/compiler.h"
+
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { EXIT_TROUBLE = 2 };
 

@@ -70,11 +70,7 @@ void collector_complain_once(const char *failure)
     if (collector.has_complained)
         return;
     collector.has_complained = true;
-    struct text text;
-    text_begin_message(&text);
-    text_put(&text, "skipping a collection: ");
-    text_put(&text, failure);
-    text_end_message(&text);
+    text_tell("skipping a collection: ", failure);
 }
 
 static void count(const struct cycle *cycle, uint64_t start)

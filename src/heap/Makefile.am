@@ -35,6 +35,7 @@ core_sources += \
 	src/heap/purge.c src/heap/purge.h \
 	src/heap/run_index.c src/heap/run_index.h \
 	src/heap/size_class.c src/heap/size_class.h \
+	src/heap/slack.c src/heap/slack.h \
 	src/heap/span.c src/heap/span.h \
 	src/heap/stash.c src/heap/stash.h \
 	src/heap/stats.c src/heap/stats.h \

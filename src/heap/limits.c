@@ -12,10 +12,7 @@ struct limits limits;
 
 static void tell_of_unknown_cgroup(void)
 {
-    struct text text;
-    text_begin_message(&text);
-    text_put(&text, "without /proc, no cgroup's limit is known; percentages are of all memory");
-    text_end_message(&text);
+    text_tell("without /proc, no cgroup's limit is known; percentages are of all memory", "");
 }
 
 static COLD size_t memory_allowed(void)

@@ -1,21 +1,14 @@
 #include "heap/manager.h"
 
 #include "heap/holes.h"
-#include "heap/limits.h"
+#include "heap/slack.h"
 #include "os/memory.h"
 
 /* A sleeping thread keeps this many free bytes of a class, for when it wakes. */
 #define SLEEPER_KEEPS (256 * KIB)
 
-/* Free bytes within blocks that are never worth a sweep. */
-#define SLACK_TOLERATED (8 * MIB)
-
 enum {
     BLOCKS_OF_A_BUSY_CLASS = 4,
-    /* Free bytes for each used one at which holes are made. */
-    SPARSE = 2,
-    /* Scattered frees may be tearing the heap down, and holes would be wasted on it. */
-    SPARSE_AFTER_SCATTERED_FREES = 100,
     /* Frees that come this many to a block are passing through it, and leave its survivors. */
     ORDERLY_RUN = 4,
 };
@@ -210,80 +203,29 @@ size_t manager_make_holes(struct manager *manager, enum splitting splitting)
     return manager->hole_bytes - before;
 }
 
-/* A sweep visits every partial block, so the slack has to grow in proportion between two. */
-static void sweep_if_grown(struct manager *manager, size_t tolerated, enum splitting splitting)
-{
-    bool reaches_further = splitting == SPLIT_ALWAYS && !manager->was_swept_fully;
-    size_t before = reaches_further ? 0 : manager->slack_when_swept;
-    if (manager_slack(manager) > tolerated + before + before / 8)
-        manager_make_holes(manager, splitting);
-}
-
-static void sweep_if_slack_grew(struct manager *manager)
-{
-    sweep_if_grown(manager, SLACK_TOLERATED, limits_are_near() ? SPLIT_ALWAYS : SPLIT_FOR_GAIN);
-}
-
-void manager_squeeze(struct manager *manager)
-{
-    sweep_if_grown(manager, limits.soft / 64, SPLIT_ALWAYS);
-}
-
-static size_t free_bytes_of(const struct manager *manager, size_t class_id)
-{
-    const struct shelf *shelf = &manager->shelves[class_id];
-    return (size_t)shelf->blocks * size_classes[class_id].block_bytes -
-           shelf->used * class_size(class_id);
-}
-
-static void limit_slack(struct manager *manager, size_t class_id, size_t sparse)
-{
-    size_t used_bytes = manager->shelves[class_id].used * class_size(class_id);
-    manager->slack_when_swept = min_size(manager->slack_when_swept, manager_slack(manager));
-    if (free_bytes_of(manager, class_id) > SLACK_TOLERATED + sparse * used_bytes)
-        sweep_if_slack_grew(manager);
-    if (limits_are_near())
-        manager_squeeze(manager);
-}
-
-void manager_note_rise(struct manager *manager)
-{
-    if (manager_slack(manager) > manager->used_bytes / 2)
-        sweep_if_slack_grew(manager);
-}
-
-void manager_decay(struct manager *manager)
-{
-    bool is_sparse = manager_slack(manager) > SPARSE * manager->used_bytes;
-    if (is_sparse && manager->was_sparse)
-        sweep_if_slack_grew(manager);
-    manager->was_sparse = is_sparse;
-    stash_empty(&manager->stash);
-}
-
-static void share_blocks(struct manager *manager, size_t class_id, size_t sparse)
+static void share_blocks(struct manager *manager, size_t class_id, enum sparseness sparse)
 {
     const struct shelf *shelf = &manager->shelves[class_id];
     if (!shelf->partial || (manager_attendance(manager) == MANAGER_ASLEEP &&
-                            free_bytes_of(manager, class_id) <= SLEEPER_KEEPS))
+                            manager_free_bytes(manager, class_id) <= SLEEPER_KEEPS))
         return;
     struct manager *shared = shared_manager(class_id);
     lock_acquire(&shared->lock);
     while (shelf->partial)
         move_first_block(manager, shared, class_id);
     note_shared_supply(class_id);
-    limit_slack(shared, class_id, sparse);
+    slack_note_frees(shared, class_id, sparse);
     lock_release(&shared->lock);
 }
 
-static void after_put(struct manager *manager, size_t class_id, size_t sparse)
+static void after_put(struct manager *manager, size_t class_id, enum sparseness sparse)
 {
     enum attendance attendance = manager_attendance(manager);
     if (manager == shared_manager(class_id))
         note_shared_supply(class_id);
     else if (attendance == MANAGER_ASLEEP || attendance == MANAGER_VACANT)
         share_blocks(manager, class_id, sparse);
-    limit_slack(manager, class_id, sparse);
+    slack_note_frees(manager, class_id, sparse);
 }
 
 struct put_result manager_put(struct manager *manager, size_t class_id, void **items, size_t count)

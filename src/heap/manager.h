@@ -99,14 +99,12 @@ static inline size_t manager_slack(const struct manager *manager)
     return manager->block_bytes - manager->used_bytes - manager->hole_bytes;
 }
 
-/* Once in each period of decay: gives up its runs, and makes holes if it has stayed sparse. */
-void manager_decay(struct manager *manager);
-
-/* The heap is at a new height, so it is not being torn down: makes holes if much is free. */
-void manager_note_rise(struct manager *manager);
-
-/* For a heap near its limits: makes holes if there is even a little to gain. */
-void manager_squeeze(struct manager *manager);
+static inline size_t manager_free_bytes(const struct manager *manager, size_t class_id)
+{
+    const struct shelf *shelf = &manager->shelves[class_id];
+    return (size_t)shelf->blocks * size_classes[class_id].block_bytes -
+           shelf->used * class_size(class_id);
+}
 
 /* Whether holes may break up huge pages. */
 enum splitting { SPLIT_NEVER, SPLIT_FOR_GAIN, SPLIT_ALWAYS };

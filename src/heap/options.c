@@ -91,10 +91,7 @@ static void complain_of_value(enum option_id id, struct phrase value)
 
 static void complain_of_lone_interval(void)
 {
-    struct text text;
-    text_begin_message(&text);
-    text_put(&text, "ignoring " PREFIX "REPORT_INTERVAL, since " PREFIX "REPORT names no file");
-    text_end_message(&text);
+    text_tell("ignoring " PREFIX "REPORT_INTERVAL, since " PREFIX "REPORT names no file", "");
 }
 
 /* The position of `value` among the option's values; the default's if it is none of them. */

@@ -1,6 +1,7 @@
 #include "heap/trim.h"
 
 #include "heap/limits.h"
+#include "heap/slack.h"
 #include "heap/threads.h"
 
 static void trim_manager(struct manager *manager, void *purged_bytes)
@@ -43,7 +44,7 @@ static void squeeze(struct manager *manager, void *unused)
     (void)unused;
     lock_acquire(&manager->lock);
     stash_empty(&manager->stash);
-    manager_squeeze(manager);
+    slack_squeeze(manager);
     lock_release(&manager->lock);
 }
 

@@ -2,6 +2,7 @@
 
 #include "heap/limits.h"
 #include "heap/purge.h"
+#include "heap/slack.h"
 #include "heap/threads.h"
 #include "heap/trim.h"
 #include "os/clock.h"
@@ -12,7 +13,7 @@
 static void make_holes_for_rise(struct manager *manager, size_t pages)
 {
     lock_acquire(&manager->lock);
-    manager_note_rise(manager);
+    slack_note_rise(manager);
     size_t slack = manager_slack(manager);
     if (pages >= LEAP_PAGES && slack >= SMALLEST_SWEPT_SLACK && slack <= 2 * pages * PAGE_BYTES)
         manager_make_holes(manager, SPLIT_NEVER);
@@ -33,7 +34,7 @@ void upkeep_after_rise(struct cache *cache)
 static void decay(struct manager *manager)
 {
     lock_acquire(&manager->lock);
-    manager_decay(manager);
+    slack_decay(manager);
     lock_release(&manager->lock);
 }
 

@@ -27,10 +27,7 @@ static void require_whole_pages(const void *start, size_t bytes)
 {
     if (likely(is_whole_pages(start, bytes)))
         return;
-    struct text text;
-    text_begin_message(&text);
-    text_put(&text, "internal error: a request to the kernel is not for whole pages");
-    text_end_message(&text);
+    text_tell("internal error: a request to the kernel is not for whole pages", "");
     abort();
 }
 

@@ -92,3 +92,12 @@ void text_end_message(struct text *text)
     put_char(text, '\n');
     text_flush(text);
 }
+
+void text_tell(const char *what, const char *detail)
+{
+    struct text text;
+    text_begin_message(&text);
+    text_put(&text, what);
+    text_put(&text, detail);
+    text_end_message(&text);
+}

@@ -31,4 +31,7 @@ void text_flush(struct text *text);
 void text_begin_message(struct text *text);
 void text_end_message(struct text *text);
 
+/* The same for two strings. */
+void text_tell(const char *what, const char *detail);
+
 #endif

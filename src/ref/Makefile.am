@@ -10,7 +10,7 @@ pkginclude_HEADERS += src/include/scalemm/ref.h src/include/scalemm/ref.hpp
 pkgconfig_DATA += scalemm-ref.pc
 endif
 
-## nodelete: its thread runs for good.
+## nodelete: its thread may outlast a dlclose.
 libscalemm_ref_la_SOURCES = $(ref_sources)
 libscalemm_ref_la_CFLAGS = $(library_cflags)
 libscalemm_ref_la_LIBADD = $(URCU_LIBS)

@@ -38,14 +38,12 @@ static void release_all(struct smm_slot_node *nodes)
     nested = NULL;
 }
 
-/* With the mutex: runs a batch, or waits for a change. */
-static void work_or_wait(bool may_work)
+/* With the mutex. False if there is none, or one is running. */
+static bool run_batch(void)
 {
     struct smm_slot_node *nodes = reaper.waiting;
-    if (!may_work || !nodes || reaper.batches_begun != reaper.batches_done) {
-        pthread_cond_wait(&reaper.changed, &reaper.mutex);
-        return;
-    }
+    if (!nodes || reaper.batches_begun != reaper.batches_done)
+        return false;
     reaper.waiting = NULL;
     uint64_t batch = ++reaper.batches_begun;
     pthread_mutex_unlock(&reaper.mutex);
@@ -53,14 +51,23 @@ static void work_or_wait(bool may_work)
     pthread_mutex_lock(&reaper.mutex);
     reaper.batches_begun = reaper.batches_done = batch;
     pthread_cond_broadcast(&reaper.changed);
+    return true;
 }
 
-static _Noreturn void *reap(void *unused)
+/* It leaves after an idle second, so that a process can end with its own last thread. */
+static void *reap(void *unused)
 {
-    (void)unused;
     pthread_mutex_lock(&reaper.mutex);
-    for (;;)
-        work_or_wait(true);
+    for (int result = 0; result != ETIMEDOUT || reaper.waiting;) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec++;
+        result =
+            run_batch() ? 0 : pthread_cond_timedwait(&reaper.changed, &reaper.mutex, &deadline);
+    }
+    reaper.has_thread = false;
+    pthread_mutex_unlock(&reaper.mutex);
+    return unused;
 }
 
 /* It takes none of the program's signals. */
@@ -105,7 +112,8 @@ bool smm_slot_drain(void)
     pthread_mutex_lock(&reaper.mutex);
     for (uint64_t last = reaper.batches_begun + (reaper.waiting != NULL);
          reaper.batches_done < last;)
-        work_or_wait(!reaper.has_thread);
+        if (reaper.has_thread || !run_batch())
+            pthread_cond_wait(&reaper.changed, &reaper.mutex);
     pthread_mutex_unlock(&reaper.mutex);
     pthread_setcancelstate(cancellation, NULL);
     return true;

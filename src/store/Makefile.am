@@ -8,6 +8,7 @@ store_sources = $(marker_sources) \
 	src/store/bits.h \
 	src/store/blocks.c \
 	src/store/checkpoint.c \
+	src/store/classes.h \
 	src/store/code_cache.c src/store/code_cache.h \
 	src/store/code_catalog.c src/store/code_catalog.h \
 	src/store/code_drafts.c \

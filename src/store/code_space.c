@@ -5,12 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "os/memory.h"
 #include "store/addresses.h"
 #include "store/bits.h"
 
 #define TAKEN_BYTES (AREA_GRANULES / 8)
+
+/* Emulators map no more than a file has. Asking for more than the limit would be SIGXFSZ. */
+static size_t longest_memory(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? min_size(limit.rlim_cur, AREA_BYTES) : AREA_BYTES;
+}
 
 bool space_open(struct code_space *space, uintptr_t start, const char *path, const char *lock_path)
 {
@@ -20,6 +28,7 @@ bool space_open(struct code_space *space, uintptr_t start, const char *path, con
         return false;
     space->code = (char *)start;
     if (!file_adopt(&space->memory, memfd_create("scalemm code", MFD_CLOEXEC), path) ||
+        !file_resize(&space->memory, longest_memory()) ||
         mmap(space->code, AREA_BYTES, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED,
              space->memory.fd, 0) == MAP_FAILED)
         return system_failure(path, "map executable memory");

@@ -11,9 +11,11 @@
 #define STORE_HEAP_H
 
 #include "os/lock.h"
+#include "store/classes.h"
 #include "store/runs.h"
 
-enum { SIZE_CLASSES = 40, ODD_SIZES = SIZE_CLASSES, LISTS = 2 * (SIZE_CLASSES + 1) };
+/* A list for each class and for any other size that the file has, of leaves and of the rest. */
+enum { ODD_SIZES = SIZE_CLASSES, LISTS = 2 * (SIZE_CLASSES + 1) };
 
 /* Arena 0 is no thread's. It holds the slabs that were found in the file, until one is needed. */
 enum { POOL, THREAD_ARENAS = 8 };

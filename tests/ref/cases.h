@@ -25,7 +25,8 @@
     each(compare_and_exchange_loses_no_update) \
     each(a_borrow_holds_back_the_release_and_a_drain_follows_nested_slots) \
     each(a_forked_child_waits_for_no_thread_of_its_parent) \
-    each(a_fork_neither_waits_for_deleters_nor_repeats_them)
+    each(a_fork_neither_waits_for_deleters_nor_repeats_them) \
+    each(the_librarys_thread_keeps_no_process_alive)
 /* clang-format on */
 
 #define CASE(name) void name(void **state __attribute__((unused)))

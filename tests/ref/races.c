@@ -1,6 +1,7 @@
 /* The last release, weak locking and slots, against each other. */
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "tests/ref/cases.h"
@@ -243,4 +244,20 @@ CASE(a_fork_neither_waits_for_deleters_nor_repeats_them)
     child_run(find_nothing_to_release, NULL);
     pthread_mutex_unlock(&gate);
     assert_true(smm_slot_drain() && arrivals == 2);
+}
+
+static void end_with_the_last_thread(void *unused)
+{
+    replace_and_drain(unused);
+    pthread_exit(NULL);
+}
+
+CASE(the_librarys_thread_keeps_no_process_alive)
+{
+    SKIP_UNDER_SANITIZER();
+    SKIP_UNDER_EMULATOR();
+    if (getenv("SCALEMM_MODE"))
+        skip(); /* once is enough for a second's wait */
+    fflush(stdout);
+    child_run(end_with_the_last_thread, NULL);
 }

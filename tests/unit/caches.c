@@ -1,6 +1,7 @@
 /* cache.h, manager.h, parcels.h and upkeep.h. One thread plays the threads of several caches. */
 #include <scalemm.h>
 
+#include "heap/slack.h"
 #include "heap/threads.h"
 #include "heap/upkeep.h"
 #include "os/process.h"
@@ -133,9 +134,9 @@ UNIT_TEST(scattered_frees_make_holes_only_once_the_slack_has_lasted)
         items[i] = cache_allocate(cache, class_id);
     for (size_t first = 0; first < SPACING; first++) {
         if (first == SPACING - 1) {
-            manager_decay(&cache->manager);
+            slack_decay(&cache->manager);
             assert_int_equal(cache->manager.hole_bytes, 0);
-            manager_decay(&cache->manager);
+            slack_decay(&cache->manager);
             assert_true(cache->manager.hole_bytes > 0 || os_page_size() >= UNIT_BYTES);
         }
         for (size_t i = first; i < COUNT; i += SPACING)
