@@ -1,5 +1,7 @@
 /* A configuration that is replaced while threads read it. They never wait, and never see half of
  * one. */
+#define _GNU_SOURCE 1 /* for asprintf */
+
 #include <err.h>
 #include <pthread.h>
 #include <scalemm/ref.h>
