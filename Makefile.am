@@ -75,6 +75,7 @@ include preload/Makefile.am
 include src/store/Makefile.am
 include src/ref/Makefile.am
 include src/cli/Makefile.am
+include man/Makefile.am
 include tests/Makefile.am
 include bench/Makefile.am
 include examples/Makefile.am

@@ -1,6 +1,7 @@
 """Times the example JIT with caches that other runs have filled."""
 
 import argparse
+import importlib.util
 import shutil
 import statistics
 import subprocess
@@ -117,6 +118,8 @@ def main(arguments: Sequence[str]) -> int:
         if not jit.exists():
             raise CompareError("install libtcc-dev, and run: "
                                f"make -C {options.build} examples/jit/jit")
+        if options.svg and not importlib.util.find_spec("matplotlib"):
+            raise CompareError("--svg needs python3-matplotlib")
         panels = {}
         for title, bars in experiments(Laboratory(jit, folder, options.repeats)):
             panels[title] = bars

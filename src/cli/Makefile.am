@@ -2,7 +2,6 @@
 
 if HAVE_COMMAND
 bin_PROGRAMS = scalemm
-include man/Makefile.am
 endif
 scalemm_SOURCES = \
 	src/cli/arguments.c src/cli/arguments.h src/cli/child.c src/cli/child.h \
