@@ -63,6 +63,8 @@ void require_reclaimed(struct bait bait)
 {
     scrub();
     collect();
+    if (getenv("EMULATOR") && bait_is_intact(bait))
+        exit_skipped("the emulator's memory, which is searched too, may hold old registers");
     REQUIRE_THAT(!bait_is_intact(bait), "a block was kept with no pointer to it");
 }
 
