@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # Sourced by the scripts here: runs a program's cases, one process each, and prints TAP.
 set -u
-: "${LIBSCALEMM:?}" "${abs_top_builddir:?}" "${abs_top_srcdir:?}"
+# shellcheck source=tests/support/tap.sh
+. "${abs_top_srcdir:?}/tests/support/tap.sh"
+: "${LIBSCALEMM:?}" "${abs_top_builddir:?}"
 programs=$abs_top_builddir/tests/hazards
 export HAZARD_LIBRARY=$LIBSCALEMM HAZARD_PLUGIN=$programs/.libs/libplugin.so
 unset "${!SCALEMM_@}" ANY_MALLOC
-count=0
 
 # Prints why the case cannot run under an emulator, if it cannot.
 obstacle() {
@@ -25,18 +26,16 @@ setting=
 # run_case PROGRAM CASE [VARIABLE=VALUE...]
 run_case() {
     local output='' status=0 title="${setting:+$setting, }$1: $2"
-    count=$((count + 1))
     [[ ! ${EMULATOR-} ]] || output=$(obstacle "$2")
     [[ ! $output ]] || status=77
     ((status)) || output=$(timeout -k 5 $hang_seconds env "${@:3}" ${EMULATOR:+"$EMULATOR"} \
         "$programs/$1" "$2" 2>&1) || status=$?
     if ((status == 77)); then
-        echo "ok $count - $title # SKIP $output"
+        skip "$title" "$output"
     elif ((status == 0)) && [[ $output =~ ^$allowed_output$ ]]; then
-        echo "ok $count - $title"
+        pass "$title"
     else
-        echo "not ok $count - $title"
-        echo "# status $status: ${output//$'\n'/$'\n'# }"
+        fail "$title" "status $status: $output"
     fi
 }
 
@@ -51,8 +50,4 @@ run_cases() {
     for name in $names; do
         run_case "$1" "$name" "${@:3}"
     done
-}
-
-finish() {
-    echo "1..$count"
 }

@@ -15,3 +15,4 @@ support_sources = \
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = $(support_sources)
 test_support = tests/support/libsupport.la
+EXTRA_DIST += tests/support/tap.sh
