@@ -25,6 +25,7 @@
 #define STACK_BYTES (11 * (64 * KIB))
 
 #define NEVER UINT64_MAX
+#define RETRY_NANOSECONDS 100000000
 
 /* The pipes' other ends. */
 enum { ASKED_FD = ASK_FD - 1, TELL_FD = DONE_FD + 1 };
@@ -79,24 +80,21 @@ static int answer(enum request_kind kind)
     return is_possible ? report_write_to(REPORT_FD, kind == REQUEST_LEAKS) : ENOTSUP;
 }
 
-static void take_request(void)
-{
-    struct request request;
-    if (OS_CALL(read, ASKED_FD, &request, sizeof request) != sizeof request)
-        return;
-    request.error = answer(request.kind);
-    OS_CALL(write, TELL_FD, &request, sizeof request);
-}
-
 /* The only place where the thread can be cancelled. `deadline` may be NEVER. */
-static bool await_request(uint64_t deadline)
+static bool await_request(uint64_t deadline, struct request *request)
 {
-    struct timespec left = timespec_of(excess(deadline, os_nanoseconds()));
+    uint64_t nanoseconds = excess(deadline, os_nanoseconds());
+    struct timespec left = timespec_of(nanoseconds);
+    struct timespec pause = timespec_of(min_size(nanoseconds, RETRY_NANOSECONDS));
     struct pollfd asked = {.fd = ASKED_FD, .events = POLLIN};
     pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
     int count = ppoll(&asked, 1, deadline == NEVER ? NULL : &left, NULL);
+    long bytes = count > 0 ? OS_CALL(read, ASKED_FD, request, sizeof *request) : count;
+    /* A sandbox may refuse either call for good, and the thread must not spin. */
+    if (bytes < 0)
+        nanosleep(&pause, NULL);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    return count > 0;
+    return bytes == sizeof *request;
 }
 
 /* From the end of one report, so that slow ones leave the program its time. */
@@ -126,8 +124,11 @@ static void *serve(void *unused)
     }
     OS_CALL(prctl, PR_SET_NAME, SERVER_THREAD_NAME);
     for (uint64_t due = next_report_time();;) {
-        if (await_request(due))
-            take_request();
+        struct request request;
+        if (await_request(due, &request)) {
+            request.error = answer(request.kind);
+            OS_CALL(write, TELL_FD, &request, sizeof request);
+        }
         if (os_nanoseconds() >= due) {
             write_interim_report();
             due = next_report_time();
