@@ -65,11 +65,13 @@ bool smm_slot_exchange(smm_slot *slot, smm_ref ref, smm_ref *old)
     if (!make_node(ref, &node))
         return false;
     node = __atomic_exchange_n(&slot->node, node, __ATOMIC_ACQ_REL);
+    smm_ref was = old ? smm_ref_copy(contents_of(node)) : (smm_ref){0};
+    /* First, since the assignment may run a deleter. */
+    reaper_retire(node);
     if (old) {
         note_release(old->control);
-        smm_ref_assign(old, contents_of(node));
+        smm_ref_move_assign(old, &was);
     }
-    reaper_retire(node);
     return true;
 }
 

@@ -1,6 +1,7 @@
 ## libscalemm-ref. ref.test runs each program in every mode.
 
-ref_cases = tests/ref/cases.c tests/ref/ownership.c tests/ref/races.c tests/ref/views.c tests/ref/cases.h
+ref_cases = tests/ref/cases.c tests/ref/deleters.c tests/ref/ownership.c tests/ref/races.c \
+	tests/ref/views.c tests/ref/cases.h
 
 tests_ref_cases_SOURCES = $(ref_cases)
 tests_ref_cases_LDADD = libscalemm-ref.la $(test_support) $(CMOCKA_LIBS)

@@ -26,7 +26,11 @@
     each(a_borrow_holds_back_the_release_and_a_drain_follows_nested_slots) \
     each(a_forked_child_waits_for_no_thread_of_its_parent) \
     each(a_fork_neither_waits_for_deleters_nor_repeats_them) \
-    each(the_librarys_thread_keeps_no_process_alive)
+    each(the_librarys_thread_keeps_no_process_alive) \
+    each(a_deleter_that_forks_leaves_the_rest_to_the_parent) \
+    each(an_exchange_is_complete_before_its_variables_deleter_runs) \
+    each(a_writer_that_is_far_ahead_pauses_but_never_waits_for_a_deleter) \
+    each(a_deleters_fault_can_reach_its_handler)
 /* clang-format on */
 
 #define CASE(name) void name(void **state __attribute__((unused)))

@@ -219,8 +219,9 @@ smm_ref smm_weak_lock(smm_weak weak);
 void smm_weak_reset(smm_weak *weak);
 
 /*
- * A variable that any threads may read and replace at once; readers never wait. Zeros are an empty
- * one. What it held is released later, on the library's thread, once no reader can have it.
+ * A variable that any threads may read and replace at once; a reader waits only in its thread's
+ * first call. Zeros are an empty one. What it held is released later, on the library's thread, once
+ * no reader can have it. Those deleters run one at a time, so each must return.
  */
 typedef struct smm_slot {
     struct smm_slot_node *node;
@@ -242,13 +243,12 @@ bool smm_slot_compare_exchange(smm_slot *slot, smm_ref *expected, smm_ref ref);
 /*
  * Lends the contents, without counting, until the same thread calls smm_slot_end_borrow(). You may
  * copy the result, but not reset it. Borrows nest. They delay all slots' releases, so keep them
- * short, and do not fork in one.
+ * short. Forks wait for them too: in one, neither fork nor take a lock that is held across forks.
  */
 smm_ref smm_slot_borrow(const smm_slot *slot);
 void smm_slot_end_borrow(void);
 
-/* Waits for the releases of all that slots held before. EDEADLK in a borrow, or in such a release.
- */
+/* Waits for the releases that earlier calls set off. EDEADLK in a borrow, or in such a release. */
 bool smm_slot_drain(void);
 
 /*
