@@ -20,6 +20,7 @@ store_sources = $(marker_sources) \
 	src/store/draft.c src/store/draft.h \
 	src/store/errors.c src/store/errors.h \
 	src/store/file.c src/store/file.h \
+	src/store/fork_guard.c src/store/fork_guard.h \
 	src/store/format.h \
 	src/store/heap.c src/store/heap.h \
 	src/store/journal.c src/store/journal.h \

@@ -53,6 +53,7 @@ static bool extend_image(struct journal *journal)
     }
     return true;
 }
+
 static bool update_image(struct journal *journal)
 {
     const uint32_t *pages = journal->logged;

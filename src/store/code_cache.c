@@ -60,6 +60,7 @@ static void keep(void *code)
     (void)code;
 }
 
+/* Takes over the locked mutex. */
 static void release(smm_code_cache *cache)
 {
     tdestroy(cache->by_hash, keep);
@@ -68,6 +69,8 @@ static void release(smm_code_cache *cache)
     if (cache->lock_path)
         space_close(&cache->space);
     smm_store_close(cache->store);
+    pthread_mutex_unlock(&cache->guard.mutex);
+    fork_guard_remove(&cache->guard);
     free(cache->lock_path);
     free(cache->path);
     free(cache);
@@ -100,14 +103,14 @@ smm_code_cache *smm_code_open(const char *path, const struct smm_code_options *g
     smm_code_cache *cache = malloc(sizeof *cache);
     if (!cache)
         return note_system_failure(path, "open it"), NULL;
-    *cache = (smm_code_cache){.mutex = PTHREAD_MUTEX_INITIALIZER,
-                              .options = options,
-                              .process = getpid(),
-                              .next_save_time = os_nanoseconds() + SAVE_PERIOD};
-    if (attach(cache, path))
-        return cache;
-    release(cache);
-    return NULL;
+    *cache = (smm_code_cache){
+        .options = options, .process = getpid(), .next_save_time = os_nanoseconds() + SAVE_PERIOD};
+    fork_guard_add(&cache->guard);
+    pthread_mutex_lock(&cache->guard.mutex);
+    if (!attach(cache, path))
+        return release(cache), NULL;
+    pthread_mutex_unlock(&cache->guard.mutex);
+    return cache;
 }
 
 bool cache_refresh(smm_code_cache *cache)
@@ -229,9 +232,9 @@ bool smm_code_save(smm_code_cache *cache)
 {
     if (!cache_require_own(cache))
         return false;
-    pthread_mutex_lock(&cache->mutex);
+    pthread_mutex_lock(&cache->guard.mutex);
     bool is_saved = save(cache);
-    pthread_mutex_unlock(&cache->mutex);
+    pthread_mutex_unlock(&cache->guard.mutex);
     return is_saved;
 }
 
@@ -239,6 +242,7 @@ bool smm_code_close(smm_code_cache *cache)
 {
     if (!cache)
         return true;
+    pthread_mutex_lock(&cache->guard.mutex);
     bool is_saved = cache->process != getpid() || save(cache);
     release(cache);
     return is_saved;
@@ -251,11 +255,11 @@ void smm_code_stats_get(smm_code_cache *cache, struct smm_code_stats *result, si
                                    cache->duplicates, .limit = cache->options.limit};
     struct stat status;
     if (cache_require_own(cache)) {
-        pthread_mutex_lock(&cache->mutex);
+        pthread_mutex_lock(&cache->guard.mutex);
         cache_refresh(cache);
         stats.entries = catalog_read(cache->store)->count;
         stats.evictions = catalog_read(cache->store)->evictions;
-        pthread_mutex_unlock(&cache->mutex);
+        pthread_mutex_unlock(&cache->guard.mutex);
     }
     stats.file_bytes = stat(cache->path, &status) == 0 ? status.st_size : 0;
     copy_sized(result, size, &stats, sizeof stats);

@@ -7,10 +7,9 @@
 #ifndef STORE_CODE_CACHE_H
 #define STORE_CODE_CACHE_H
 
-#include <pthread.h>
-
 #include "store/code_catalog.h"
 #include "store/code_space.h"
+#include "store/fork_guard.h"
 
 /* The store comes first in an address slot, and then the two areas. */
 #define CACHE_RESERVE (2 * AREA_BYTES)
@@ -29,7 +28,7 @@ struct smm_code {
 };
 
 struct smm_code_cache {
-    pthread_mutex_t mutex; /* covers all that changes, and is not atomic */
+    struct fork_guard guard; /* its mutex covers all that changes, and is not atomic */
     struct smm_code_options options;
     char *path, *lock_path;
     pid_t process;

@@ -38,7 +38,6 @@ static struct catalog *start_anew(smm_store *store)
         smm_store_set_root(store, ROOT_NAME, NULL) && smm_store_collect(store, NULL, 0) &&
         heap_trim(&store->heap) && (catalog = smm_store_alloc(store, sizeof *catalog)) &&
         (catalog->listings = smm_store_alloc(store, FEWEST_LISTINGS * sizeof(struct listing))) &&
-
         smm_store_set_root(store, ROOT_NAME, catalog);
     if (!is_made)
         return NULL;
@@ -76,7 +75,7 @@ struct listing *catalog_next(smm_store *store, const struct catalog *catalog, ui
 static uint64_t *leaf_of(smm_store *store, const struct catalog *catalog, size_t granule)
 {
     uint64_t *leaf = catalog->taken[granule / LEAF_GRANULES];
-    return holds(store, leaf, LEAF_GRANULES / 8, 1) ? leaf : NULL;
+    return leaf && holds(store, leaf, LEAF_GRANULES / 8, 1) ? leaf : NULL;
 }
 
 static size_t find_granule(smm_store *store, const struct catalog *catalog, size_t first,
@@ -199,18 +198,17 @@ static bool put_back(smm_store *store, struct catalog old, const struct listing 
         size_t next_table = catalog->count == catalog->listing_count / 2
                                 ? 2 * catalog->listing_count * sizeof *listings
                                 : 0;
-        if (table_pages(store_table(store)) * STORE_PAGE + entry_bytes_before(entry, PARTS) +
-                    next_table >
-                bytes ||
+        size_t counter_bytes = entry->counter_count * sizeof(uint64_t);
+        size_t growth = entry_bytes_before(entry, PARTS) + counter_bytes + next_table;
+        if (table_pages(store_table(store)) * STORE_PAGE + growth > bytes ||
             catalog->granules > AREA_GRANULES / 2)
             break;
         struct listing *listing = catalog_add(store, catalog, listings[i].hash, entry);
         if (!listing)
             return false;
         listing->stamp = listings[i].stamp;
-        if (entry->counter_count > 0)
-            memcpy(listing->counters, listings[i].counters,
-                   entry->counter_count * sizeof(uint64_t));
+        if (counter_bytes > 0)
+            memcpy(listing->counters, listings[i].counters, counter_bytes);
     }
     catalog->clock = old.clock;
     catalog->evictions = old.evictions + excess(old.count, catalog->count);

@@ -32,7 +32,6 @@ static struct code_entry *describe(const smm_code_cache *cache, const struct smm
     if (!entry)
         return note_system_failure(cache->path, "make an entry"), NULL;
     *entry = (struct code_entry){
-
         .counter_count = plan->counter_count,
         .import_count = plan->import_count,
         .part_bytes = {[PART_KEY] = key_bytes(key),
@@ -84,12 +83,12 @@ smm_code *smm_code_begin(smm_code_cache *cache, const struct smm_code_key *key,
     smm_code *draft = NULL;
     if (!entry)
         return NULL;
-    pthread_mutex_lock(&cache->mutex);
+    pthread_mutex_lock(&cache->guard.mutex);
     if (place(cache, entry))
         draft = code_new(cache, key_hash(key), entry);
     else
         free(entry);
-    pthread_mutex_unlock(&cache->mutex);
+    pthread_mutex_unlock(&cache->guard.mutex);
     return draft;
 }
 
@@ -156,7 +155,7 @@ void smm_code_discard(smm_code *draft)
 {
     if (!draft || !require_draft(draft) || !cache_require_own(draft->cache))
         return;
-    pthread_mutex_t *mutex = &draft->cache->mutex;
+    pthread_mutex_t *mutex = &draft->cache->guard.mutex;
     pthread_mutex_lock(mutex);
     code_delete(draft);
     pthread_mutex_unlock(mutex);
@@ -173,9 +172,9 @@ static bool complete(smm_code *draft, const void *code, size_t bytes)
         return false;
     char *end = (char *)draft->entry + described;
     memcpy(bytes ? mempcpy(end, code, bytes) : end, smm_code_data(draft), data_bytes);
-    pthread_mutex_lock(&draft->cache->mutex);
+    pthread_mutex_lock(&draft->cache->guard.mutex);
     space_shorten(&draft->cache->space, draft->entry, bytes);
-    pthread_mutex_unlock(&draft->cache->mutex);
+    pthread_mutex_unlock(&draft->cache->guard.mutex);
     draft->entry->checksum = entry_checksum(draft->entry);
     return true;
 }
@@ -196,7 +195,7 @@ static smm_code *find_twin(const smm_code *draft)
 static smm_code *install(smm_code *draft)
 {
     smm_code_cache *cache = draft->cache;
-    pthread_mutex_lock(&cache->mutex);
+    pthread_mutex_lock(&cache->guard.mutex);
     smm_code *code = cache_first_with_hash(cache, draft->hash);
     while (code && !entries_are_alike(code->entry, draft->entry))
         code = code->variant;
@@ -206,7 +205,7 @@ static smm_code *install(smm_code *draft)
         cache->unsaved_bytes += entry_bytes_before(draft->entry, PARTS);
         cache_save_if_due(cache);
     }
-    pthread_mutex_unlock(&cache->mutex);
+    pthread_mutex_unlock(&cache->guard.mutex);
     return code == draft || (code && code_bind_imports(code)) ? code : NULL;
 }
 

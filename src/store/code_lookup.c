@@ -105,13 +105,13 @@ static smm_code *load_another(smm_code_cache *cache, const struct smm_code_key *
 static smm_code *next_candidate(smm_code_cache *cache, const struct smm_code_key *key,
                                 uint64_t hash, smm_code *previous, bool *is_stale)
 {
-    pthread_mutex_lock(&cache->mutex);
+    pthread_mutex_lock(&cache->guard.mutex);
     smm_code *code = previous ? previous->variant : cache_first_with_hash(cache, hash);
     if (!code)
         code = load_another(cache, key, hash, is_stale);
     if (!code && cache_refresh(cache))
         code = load_another(cache, key, hash, is_stale);
-    pthread_mutex_unlock(&cache->mutex);
+    pthread_mutex_unlock(&cache->guard.mutex);
     return code;
 }
 

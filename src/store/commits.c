@@ -1,4 +1,5 @@
 /* Commit, abort and refresh, and when the log is emptied. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "store/store.h"
@@ -67,6 +68,9 @@ static bool commit(smm_store *store)
         (numbers || system_failure(store->path, "commit")) &&
         mapping_each_copy(&store->mapping, pages, compare_run, &comparison) &&
         (comparison.changes.count == 0 || journal_append(journal, &comparison.changes));
+    if (journal->has_ended)
+        note_failure(SMM_STORE_ENDED, store->path, "what is on disk is unknown (%s): open it again",
+                     strerror(errno));
     /* Without pagemap all is compared, and emptying the log would save nothing. */
     if (store->mapping.pagemap.fd >= 0)
         store->idle_comparisons += comparison.copies - comparison.changes.count;

@@ -35,7 +35,7 @@ bool draft_open(struct draft *draft, const char *path, mode_t mode)
         draft->temporary_path = NULL;
         return system_failure(path, "create it");
     }
-    for (bool is_ours = false, is_well = true; is_well; file_close(&draft->file)) {
+    for (bool is_ours = false, is_well = true; is_well; file_unlock_and_close(&draft->file)) {
         if (file_open(&draft->file, draft->temporary_path, O_RDWR | O_CREAT | O_EXCL, mode))
             is_well = lock_under_name(draft, &is_ours);
         else
@@ -91,6 +91,6 @@ void draft_close(struct draft *draft)
     if (draft->temporary_path && draft->file.fd >= 0)
         unlink(draft->temporary_path);
     free(draft->temporary_path);
-    file_close(&draft->file);
+    file_unlock_and_close(&draft->file);
     errno = saved_errno;
 }

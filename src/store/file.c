@@ -32,6 +32,13 @@ void file_close(struct file *file)
     file->fd = -1;
 }
 
+void file_unlock_and_close(struct file *file)
+{
+    if (file->fd >= 0)
+        file_lock(file, F_UNLCK, 0, TO_ANY_END, false);
+    file_close(file);
+}
+
 bool file_status(const struct file *file, struct stat *status)
 {
     return fstat(file->fd, status) == 0 || system_failure(file->path, "examine it");

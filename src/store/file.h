@@ -30,6 +30,9 @@ bool file_open(struct file *file, const char *path, int flags, mode_t mode);
 bool file_adopt(struct file *file, int fd, const char *path); /* notes no failure */
 void file_close(struct file *file);
 
+/* Drops its locks first, which mappings and forked children would otherwise keep. */
+void file_unlock_and_close(struct file *file);
+
 bool file_status(const struct file *file, struct stat *status);
 
 /* Whether `path` leads to this file now. */

@@ -25,7 +25,7 @@ static bool open_and_lock(struct journal *journal, const char *path, unsigned fl
     struct file *file = &journal->file;
     struct stat status;
     do {
-        file_close(file);
+        file_unlock_and_close(file);
         if (!file_open(file, journal->real_path, journal->is_writer ? O_RDWR : O_RDONLY, 0))
             return system_failure(path, "open it");
         file->path = path;

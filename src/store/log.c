@@ -216,7 +216,7 @@ static bool sync_or_disown(struct journal *journal)
     journal->has_ended = true;
     file_write(&journal->file, &(struct record){.count = 0}, sizeof(struct record),
                journal->log_end * STORE_PAGE);
-    return errno = cause, system_failure(journal->file.path, "sync it");
+    return errno = cause, false;
 }
 
 bool journal_append(struct journal *journal, const struct changes *changes)

@@ -7,12 +7,12 @@
 #include "mark/marking.h"
 #include "os/cpu_count.h"
 #include "store/errors.h"
+#include "store/fork_guard.h"
 
 enum { MOST_MARKERS = 16, PAGES_PER_MARKER = 1024 };
 
-/* The marker's memory has to be static. */
+/* The marker's memory has to be static. Under marking_guard. */
 static struct {
-    pthread_mutex_t mutex;
     struct mark_map map;
     struct marking marking;
     struct workers workers;
@@ -21,7 +21,7 @@ static struct {
     pthread_barrier_t barrier;
     worker_job *job; /* NULL sends them home */
     void *context;
-} crew = {.mutex = PTHREAD_MUTEX_INITIALIZER, .gate = PTHREAD_MUTEX_INITIALIZER};
+} crew = {.gate = PTHREAD_MUTEX_INITIALIZER};
 
 static void *serve(void *number)
 {
@@ -129,7 +129,7 @@ static bool mark(const struct table *table)
 
 bool reach_find(const struct table *table, const char *path, reach_user *use, void *context)
 {
-    pthread_mutex_lock(&crew.mutex);
+    pthread_mutex_lock(&marking_guard.mutex);
     map_clear(&crew.map);
     bool is_found = table_walk(table, path, add_region, (void *)table) &&
                     (mark(table) || (errno = ENOMEM, system_failure(path, "mark its heap")));
@@ -137,6 +137,6 @@ bool reach_find(const struct table *table, const char *path, reach_user *use, vo
         use(&crew.map, context);
     map_release(&crew.map);
     scratch_release(&crew.marking.memory);
-    pthread_mutex_unlock(&crew.mutex);
+    pthread_mutex_unlock(&marking_guard.mutex);
     return is_found;
 }

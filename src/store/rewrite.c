@@ -127,9 +127,7 @@ bool journal_rewrite(struct journal *journal, struct selection selection)
                        lock_as_writer(&draft.file, &anchor) && require_same_name(journal) &&
                        draft_publish(&draft, true);
     if (is_replaced) {
-        /* Mappings and forked children keep the old file open, and would keep its locks. */
-        file_lock(&journal->file, F_UNLCK, 0, TO_ANY_END, false);
-        file_close(&journal->file);
+        file_unlock_and_close(&journal->file);
         journal->file.fd = draft.file.fd;
         draft.file.fd = -1;
         journal->anchor = anchor;

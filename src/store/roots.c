@@ -120,24 +120,37 @@ bool smm_store_set_root(smm_store *store, const char *name, const void *value)
     return is_set;
 }
 
+/* A reader's roots do not change, and its forked child must not find the lock held. */
+static void begin_reading(smm_store *store)
+{
+    if (store->journal.is_writer)
+        lock_acquire(&store->roots_lock);
+}
+
+static void end_reading(smm_store *store)
+{
+    if (store->journal.is_writer)
+        lock_release(&store->roots_lock);
+}
+
 void *smm_store_root(smm_store *store, const char *name)
 {
     size_t index;
     bool is_found;
     const void *value = NULL;
-    lock_acquire(&store->roots_lock);
+    begin_reading(store);
     if (search(store, name, &index, &is_found) && is_found)
         value = store_table(store)->roots[index].value;
-    lock_release(&store->roots_lock);
+    end_reading(store);
     return (void *)value;
 }
 
 const char *smm_store_root_name(smm_store *store, size_t index)
 {
-    lock_acquire(&store->roots_lock);
+    begin_reading(store);
     const char *name = verify_array(store) && index < store_table(store)->root_count
                            ? name_at(store, index)
                            : NULL;
-    lock_release(&store->roots_lock);
+    end_reading(store);
     return name;
 }

@@ -2,7 +2,6 @@
 #include "store/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -46,9 +45,9 @@ static bool require_schema(const smm_store *store, uint64_t schema)
 static void release(smm_store *store)
 {
     int saved_errno = errno;
-    /* A forked child that still has the descriptor is not to keep other writers out. */
-    if (store->journal.is_writer && store->journal.file.fd >= 0 && store->process == getpid())
-        file_lock(&store->journal.file, F_UNLCK, 0, TO_ANY_END, false);
+    /* A reader's lock also serves its forked children, and a child's is its parent's. */
+    if (store->journal.is_writer && store->process == getpid())
+        file_unlock_and_close(&store->journal.file);
     heap_close(&store->heap);
     mapping_close(&store->mapping);
     journal_close(&store->journal);

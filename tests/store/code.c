@@ -296,6 +296,33 @@ UNIT_TEST(a_small_limit_holds_at_high_addresses)
     MUST(smm_code_close(cache));
 }
 
+UNIT_TEST(the_limit_holds_for_entries_that_are_mostly_counters)
+{
+    size_t limit = MIB + 48 * KIB;
+    struct random random = random_create(0);
+    smm_code_cache *cache = open_cache(limit);
+    for (long number = 0; number < 60; number++) {
+        struct smm_code_key key = key_for(&number);
+        struct smm_code_plan plan = {.code_bytes = 1, .data_bytes = random_below(&random, 12000)};
+        if (number % 2)
+            plan.counter_count = (limit / 4 - 12100) / sizeof(uint64_t);
+        else
+            plan.data_bytes *= 5;
+        MUST(smm_code_publish(smm_code_begin(cache, &key, &plan, sizeof plan), "", 1) &&
+             smm_code_save(cache));
+        assert_in_range(file_size(CACHE), 0, limit);
+    }
+    MUST(smm_code_close(cache));
+}
+
+UNIT_TEST(a_cache_may_be_deleted_after_a_save)
+{
+    smm_code_cache *cache = open_cache(0);
+    MUST(get(cache, 1, 0) && smm_code_save(cache) && unlink(CACHE) == 0);
+    MUST(call(get(cache, 2, 0), -2) == 2 && smm_code_close(cache));
+    MUST(find(cache = open_cache(0), 2) && smm_code_close(cache));
+}
+
 static smm_code *rival;
 
 static void *publish_the_rival(const char *name, void *unused)
@@ -322,6 +349,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         STORE_TEST(of_two_drafts_that_race_one_wins),
         STORE_TEST(a_small_limit_holds_at_high_addresses),
+        STORE_TEST(the_limit_holds_for_entries_that_are_mostly_counters),
+        STORE_TEST(a_cache_may_be_deleted_after_a_save),
         STORE_TEST(what_was_planned_and_not_used_is_given_back),
         STORE_TEST(an_entry_comes_back_with_its_address_its_first_data_and_its_counts),
         STORE_TEST(every_part_of_the_key_counts),

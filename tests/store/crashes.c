@@ -87,6 +87,8 @@ static void take_step(bool is_dead)
         bool is_committed =
             choice == 5 ? smm_store_compact(writer.store) : smm_store_commit(writer.store);
         MUST(is_committed || disk_has_faulted());
+        bool says_ended = smm_store_error() == SMM_STORE_ENDED;
+        MUST(is_committed || says_ended != smm_store_info_get(writer.store, NULL, 0));
         if (is_committed && !(is_dead && disk_has_faulted()))
             note(digest, true);
     }

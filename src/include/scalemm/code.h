@@ -14,7 +14,7 @@
  * published, it stays valid until the cache is closed, even if it is evicted from the file.
  *
  * Any threads may share a cache. A forked child may run the code that it inherited, but must close
- * the cache and open it again for any other call.
+ * the cache and open it again for any other call. A fork waits for a save that is under way.
  */
 #ifndef SCALEMM_CODE_H
 #define SCALEMM_CODE_H
