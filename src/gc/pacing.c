@@ -17,8 +17,11 @@ static struct {
     _Atomic size_t limit; /* 0 while nothing is collected unasked */
     _Atomic size_t budget;
     _Atomic size_t allocated;
+    _Atomic size_t multiple; /* of the work, if the budget is to shrink with the heap; or 0 */
+    _Atomic size_t root_bytes;
     size_t live_bytes;
     size_t recent_peak; /* of the footprint */
+    size_t recent_dead; /* halved each time: a spurt of growth can come before much has leaked */
 } pacing;
 
 static size_t get(const _Atomic size_t *value)
@@ -50,14 +53,23 @@ size_t pacing_limit(void)
     return get(&pacing.limit);
 }
 
+/* Leaks would fill the room of a peak that has passed. A heap without any may use it again. */
+static size_t budget_at(size_t footprint)
+{
+    size_t multiple = get(&pacing.multiple), work = footprint + get(&pacing.root_bytes);
+    return min_size(get(&pacing.budget),
+                    multiple > 0 ? max_size(LEAK_BUDGET, multiple * work) : SIZE_MAX);
+}
+
 bool pacing_is_due(void)
 {
     if (pacing_limit() == 0)
         return false;
     size_t footprint = pages_footprint();
     size_t limit = pacing_limit();
-    if (unlikely(footprint + get(&pacing.budget) + MIB < limit))
-        set(&pacing.limit, footprint + get(&pacing.budget));
+    size_t lower_limit = footprint + budget_at(footprint);
+    if (unlikely(lower_limit + MIB < limit))
+        set(&pacing.limit, lower_limit);
     return footprint > limit ||
            (options.collect_every && get(&pacing.allocated) >= options.collect_every);
 }
@@ -96,17 +108,22 @@ static size_t budget_for_garbage(size_t live_bytes, size_t work)
 
 static size_t budget_after(struct tally tally, size_t work)
 {
+    set(&pacing.multiple, 0);
     if (tally.has_other_kinds)
         return budget_for_garbage(tally.live_bytes, work);
     if (options.mode != MODE_COLLECT)
         return max_size(SMALL_BUDGET, max_size(work, pages_footprint()) / 2);
-    bool is_leaking = tally.dead_bytes >= get(&pacing.budget) / 8;
-    return max_size(LEAK_BUDGET, is_leaking ? work : 3 * work);
+    size_t multiple = pacing.recent_dead >= get(&pacing.budget) / 8 ? 1 : 3;
+    if (pacing.recent_dead >= LEAK_BUDGET / 8)
+        set(&pacing.multiple, multiple);
+    return max_size(LEAK_BUDGET, multiple * work);
 }
 
 size_t pacing_plan(struct tally tally, size_t root_bytes)
 {
     pacing.live_bytes = tally.live_bytes;
+    set(&pacing.root_bytes, root_bytes);
+    pacing.recent_dead = pacing.recent_dead / 2 + tally.dead_bytes;
     pacing.recent_peak =
         max_size(pacing.recent_peak - pacing.recent_peak / PEAK_MEMORY, pages_footprint());
     set(&pacing.budget,
@@ -126,6 +143,7 @@ void pacing_note_sweep(void)
 /* The cause may last, and each try may cost a wait. */
 void pacing_note_failure(void)
 {
+    set(&pacing.multiple, 0);
     set(&pacing.budget, max_size(get(&pacing.budget), pages_footprint() / 2));
     move_limit(pages_footprint() + get(&pacing.budget));
 }

@@ -12,6 +12,7 @@ unit_programs = \
 	tests/unit/mappings \
 	tests/unit/mode \
 	tests/unit/os \
+	tests/unit/pacing \
 	tests/unit/page_sets \
 	tests/unit/pages \
 	tests/unit/scratch \
@@ -29,6 +30,7 @@ tests_unit_files_LDADD = $(unit_libraries)
 tests_unit_mappings_LDADD = $(unit_libraries)
 tests_unit_mode_LDADD = $(unit_libraries)
 tests_unit_os_LDADD = $(test_support) $(unit_libraries)
+tests_unit_pacing_LDADD = $(unit_libraries)
 tests_unit_page_sets_LDADD = $(unit_libraries)
 tests_unit_pages_LDADD = $(unit_libraries)
 tests_unit_scratch_LDADD = $(unit_libraries)
