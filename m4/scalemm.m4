@@ -19,12 +19,13 @@ AC_SUBST([$1])
 # Sets the output variable to FLAGS if a program built with them runs. Linking is not enough:
 # a runtime may refuse the kernel's address layout.
 AC_DEFUN([SMM_CHECK_SANITIZER], [
-AC_MSG_CHECKING([whether programs built with $2 run])
+AC_CACHE_CHECK([whether programs built with $2 run], [smm_cv_$1], [
 smm_saved_cflags=$CFLAGS
 CFLAGS="$CFLAGS $2"
 AC_RUN_IFELSE([AC_LANG_SOURCE([[int main(int argc, char **argv) { return !argv[argc - 1]; }]])],
-    [AC_MSG_RESULT([yes]); $1="$2"], [AC_MSG_RESULT([no])], [AC_MSG_RESULT([no (cross build)])])
-CFLAGS=$smm_saved_cflags
+    [smm_cv_$1=yes], [smm_cv_$1=no], [smm_cv_$1="no (cross build)"])
+CFLAGS=$smm_saved_cflags])
+AS_IF([test "$smm_cv_$1" = yes], [$1="$2"])
 AC_SUBST([$1])
 ])
 

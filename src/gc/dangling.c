@@ -102,8 +102,10 @@ static ALWAYS_INLINE void scan_words(const struct scan *scan, const char *at, si
     }
     for (size_t i = 0; !shadow && i < pointers; i++)
         check(scan, targets.start + offsets[i]);
+    if (!shadow)
+        return;
 #pragma GCC unroll 4
-    for (size_t i = 0; shadow && i < pointers; i++)
+    for (size_t i = 0; i < pointers; i++)
         if (unlikely(shadow_load(&shadow[offsets[i] / SHADOW_WORD_COVERS]) >>
                          shadow_bit(offsets[i]) &
                      1))
