@@ -3,6 +3,7 @@
 #include "heap/limits.h"
 #include "heap/options.h"
 #include "heap/pages.h"
+#include "os/relaxed.h"
 
 /* Where all is garbage, or we are only looking, a fixed cost of a millisecond sets the floor. */
 #define SMALL_BUDGET (4 * MIB)
@@ -24,16 +25,6 @@ static struct {
     size_t recent_dead; /* halved each time: a spurt of growth can come before much has leaked */
 } pacing;
 
-static size_t get(const _Atomic size_t *value)
-{
-    return atomic_load_explicit(value, memory_order_relaxed);
-}
-
-static void set(_Atomic size_t *value, size_t to)
-{
-    atomic_store_explicit(value, to, memory_order_relaxed);
-}
-
 /* Half of the room under the soft limit; the floor bounds the marking for each byte allocated. */
 static size_t within_limits(size_t budget, size_t live_bytes)
 {
@@ -43,21 +34,22 @@ static size_t within_limits(size_t budget, size_t live_bytes)
 
 void pacing_start(void)
 {
-    set(&pacing.budget,
-        within_limits(options.mode == MODE_COLLECT ? LEAK_BUDGET : SMALL_BUDGET, 0));
-    set(&pacing.limit, get(&pacing.budget));
+    relaxed_store(&pacing.budget,
+                  within_limits(options.mode == MODE_COLLECT ? LEAK_BUDGET : SMALL_BUDGET, 0));
+    relaxed_store(&pacing.limit, relaxed_load(&pacing.budget));
 }
 
 size_t pacing_limit(void)
 {
-    return get(&pacing.limit);
+    return relaxed_load(&pacing.limit);
 }
 
 /* Leaks would fill the room of a peak that has passed. A heap without any may use it again. */
 static size_t budget_at(size_t footprint)
 {
-    size_t multiple = get(&pacing.multiple), work = footprint + get(&pacing.root_bytes);
-    return min_size(get(&pacing.budget),
+    size_t multiple = relaxed_load(&pacing.multiple),
+           work = footprint + relaxed_load(&pacing.root_bytes);
+    return min_size(relaxed_load(&pacing.budget),
                     multiple > 0 ? max_size(LEAK_BUDGET, multiple * work) : SIZE_MAX);
 }
 
@@ -69,9 +61,9 @@ bool pacing_is_due(void)
     size_t limit = pacing_limit();
     size_t lower_limit = footprint + budget_at(footprint);
     if (unlikely(lower_limit + MIB < limit))
-        set(&pacing.limit, lower_limit);
+        relaxed_store(&pacing.limit, lower_limit);
     return footprint > limit ||
-           (options.collect_every && get(&pacing.allocated) >= options.collect_every);
+           (options.collect_every && relaxed_load(&pacing.allocated) >= options.collect_every);
 }
 
 void pacing_count(size_t allocated_bytes)
@@ -83,8 +75,8 @@ void pacing_count(size_t allocated_bytes)
 static void move_limit(size_t limit)
 {
     if (pacing_limit() > 0)
-        set(&pacing.limit, limit);
-    set(&pacing.allocated, 0);
+        relaxed_store(&pacing.limit, limit);
+    relaxed_store(&pacing.allocated, 0);
 }
 
 void pacing_postpone(void)
@@ -96,7 +88,7 @@ void pacing_expect_garbage(void)
 {
     if (pacing_limit() == 0)
         pacing_start();
-    set(&pacing.limit, min_size(pacing_limit(), pages_footprint() + SMALL_BUDGET));
+    relaxed_store(&pacing.limit, min_size(pacing_limit(), pages_footprint() + SMALL_BUDGET));
 }
 
 /* A heap that was larger a while ago may fill that room again, which adds nothing to the peak. */
@@ -108,33 +100,33 @@ static size_t budget_for_garbage(size_t live_bytes, size_t work)
 
 static size_t budget_after(struct tally tally, size_t work)
 {
-    set(&pacing.multiple, 0);
+    relaxed_store(&pacing.multiple, 0);
     if (tally.has_other_kinds)
         return budget_for_garbage(tally.live_bytes, work);
     if (options.mode != MODE_COLLECT)
         return max_size(SMALL_BUDGET, max_size(work, pages_footprint()) / 2);
-    size_t multiple = pacing.recent_dead >= get(&pacing.budget) / 8 ? 1 : 3;
+    size_t multiple = pacing.recent_dead >= relaxed_load(&pacing.budget) / 8 ? 1 : 3;
     if (pacing.recent_dead >= LEAK_BUDGET / 8)
-        set(&pacing.multiple, multiple);
+        relaxed_store(&pacing.multiple, multiple);
     return max_size(LEAK_BUDGET, multiple * work);
 }
 
 size_t pacing_plan(struct tally tally, size_t root_bytes)
 {
     pacing.live_bytes = tally.live_bytes;
-    set(&pacing.root_bytes, root_bytes);
+    relaxed_store(&pacing.root_bytes, root_bytes);
     pacing.recent_dead = pacing.recent_dead / 2 + tally.dead_bytes;
     pacing.recent_peak =
         max_size(pacing.recent_peak - pacing.recent_peak / PEAK_MEMORY, pages_footprint());
-    set(&pacing.budget,
-        within_limits(budget_after(tally, tally.live_bytes + root_bytes), tally.live_bytes));
-    return get(&pacing.budget);
+    relaxed_store(&pacing.budget, within_limits(budget_after(tally, tally.live_bytes + root_bytes),
+                                                tally.live_bytes));
+    return relaxed_load(&pacing.budget);
 }
 
 /* Free items within blocks are used before the heap grows, so they are part of the budget. */
 void pacing_note_sweep(void)
 {
-    size_t budget = get(&pacing.budget);
+    size_t budget = relaxed_load(&pacing.budget);
     size_t free_bytes =
         options.mode == MODE_AUDIT ? 0 : excess(pages_footprint(), pacing.live_bytes);
     move_limit(pages_footprint() + budget - min_size(free_bytes, budget / 2));
@@ -143,7 +135,7 @@ void pacing_note_sweep(void)
 /* The cause may last, and each try may cost a wait. */
 void pacing_note_failure(void)
 {
-    set(&pacing.multiple, 0);
-    set(&pacing.budget, max_size(get(&pacing.budget), pages_footprint() / 2));
-    move_limit(pages_footprint() + get(&pacing.budget));
+    relaxed_store(&pacing.multiple, 0);
+    relaxed_store(&pacing.budget, max_size(relaxed_load(&pacing.budget), pages_footprint() / 2));
+    move_limit(pages_footprint() + relaxed_load(&pacing.budget));
 }

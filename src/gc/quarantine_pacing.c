@@ -1,11 +1,10 @@
 #include "gc/quarantine_pacing.h"
 
-#include <stdatomic.h>
-
 #include "heap/limits.h"
 #include "heap/options.h"
 #include "heap/pages.h"
 #include "os/files.h"
+#include "os/relaxed.h"
 
 /* A scan has a fixed cost of about a millisecond. */
 #define SMALLEST_BUDGET (4 * MIB)
@@ -20,24 +19,15 @@ static struct {
     _Atomic size_t live_bytes, peak_bytes, live_footprint;
 } pacing;
 
-static size_t get(const _Atomic size_t *value)
-{
-    return atomic_load_explicit(value, memory_order_relaxed);
-}
-
-static void set(_Atomic size_t *value, size_t to)
-{
-    atomic_store_explicit(value, to, memory_order_relaxed);
-}
-
 bool quarantine_pacing_is_due(void)
 {
-    size_t freed = get(&pacing.freed_bytes);
+    size_t freed = relaxed_load(&pacing.freed_bytes);
     if (freed < (options.collect_every ?: SMALLEST_BUDGET))
         return false;
-    size_t all = excess(pages_footprint() + get(&pacing.live_bytes), get(&pacing.live_footprint));
-    size_t rest = min_size(excess(all, freed), SHARE * get(&pacing.live_bytes));
-    size_t peak = get(&pacing.peak_bytes);
+    size_t all = excess(pages_footprint() + relaxed_load(&pacing.live_bytes),
+                        relaxed_load(&pacing.live_footprint));
+    size_t rest = min_size(excess(all, freed), SHARE * relaxed_load(&pacing.live_bytes));
+    size_t peak = relaxed_load(&pacing.peak_bytes);
     return options.collect_every || (limits_are_near() && freed >= rest / SHARE_NEAR_LIMIT) ||
            (freed >= rest / SHARE && (all >= peak + peak / SHARE || freed >= MOST_MULTIPLE * rest));
 }
@@ -52,15 +42,15 @@ void quarantine_pacing_plan(struct tally tally, size_t root_bytes)
 {
     size_t resident = os_read_field("/proc/thread-self/status", "RssAnon:", 10, 0) * KIB;
     size_t live = min_size(tally.live_bytes + root_bytes, resident);
-    set(&pacing.live_bytes, live);
-    set(&pacing.peak_bytes, max_size(get(&pacing.peak_bytes), live));
-    set(&pacing.live_footprint, tally.live_bytes);
-    set(&pacing.freed_bytes, 0);
+    relaxed_store(&pacing.live_bytes, live);
+    relaxed_store(&pacing.peak_bytes, max_size(relaxed_load(&pacing.peak_bytes), live));
+    relaxed_store(&pacing.live_footprint, tally.live_bytes);
+    relaxed_store(&pacing.freed_bytes, 0);
 }
 
 /* The cause may last, and each try may cost a wait. */
 void quarantine_pacing_note_failure(void)
 {
-    set(&pacing.live_bytes, pages_footprint());
-    set(&pacing.freed_bytes, 0);
+    relaxed_store(&pacing.live_bytes, pages_footprint());
+    relaxed_store(&pacing.freed_bytes, 0);
 }

@@ -18,6 +18,7 @@ core_sources += \
 	src/os/phrase.c src/os/phrase.h \
 	src/os/process.c src/os/process.h \
 	src/os/registers.c src/os/registers.h \
+	src/os/relaxed.h \
 	src/os/scratch.c src/os/scratch.h \
 	src/os/signals.c src/os/signals.h \
 	src/os/table.c src/os/table.h \

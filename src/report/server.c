@@ -25,7 +25,7 @@
 #define STACK_BYTES (11 * (64 * KIB))
 
 #define NEVER UINT64_MAX
-#define RETRY_NANOSECONDS 100000000
+#define RETRY_NANOSECONDS (100 * MILLISECOND)
 
 /* The pipes' other ends. */
 enum { ASKED_FD = ASK_FD - 1, TELL_FD = DONE_FD + 1 };
