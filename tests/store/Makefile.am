@@ -19,6 +19,9 @@ tests_store_crashes_LDFLAGS = -no-install
 tests_store_code_SOURCES = tests/store/code.c tests/store/generator.h $(store_fixture)
 tests_store_code_LDADD = $(store_libraries)
 tests_store_code_LDFLAGS = -no-install
+tests_store_code_room_SOURCES = tests/store/code_room.c tests/store/generator.h $(store_fixture)
+tests_store_code_room_LDADD = $(store_libraries)
+tests_store_code_room_LDFLAGS = -no-install
 tests_store_forks_SOURCES = tests/store/forks.c tests/store/generator.h $(store_fixture)
 tests_store_forks_LDADD = $(store_libraries)
 tests_store_forks_LDFLAGS = -no-install
@@ -28,7 +31,7 @@ tests_store_threads_CFLAGS = $(AM_CFLAGS) $(TSAN_FLAGS)
 tests_store_threads_LDADD = $(test_support) $(XXHASH_LIBS) $(CMOCKA_LIBS)
 
 store_programs = tests/store/heap tests/store/sharing tests/store/refusals tests/store/crashes \
-	tests/store/code tests/store/forks tests/store/threads
+	tests/store/code tests/store/code_room tests/store/forks tests/store/threads
 if HAVE_STORE
 if HAVE_CMOCKA
 check_PROGRAMS += $(store_programs)
