@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -15,11 +16,12 @@
 #if defined(__x86_64__)
 
 enum phase { STEPPING, COLLECTING };
-enum { FEWEST_STEPS = 10 };
+enum { FEWEST_STEPS = 10, SAMPLING_STRIDE = 7 };
 
 static _Atomic int phase;
 static _Atomic size_t steps;
 static const struct timespec *patience; /* NULL for no limit */
+static size_t stride;                   /* instructions from one collection to the next */
 
 static void enter(enum phase next)
 {
@@ -49,8 +51,9 @@ static void *collect_at_each_step(void *unused)
 
 static void on_step(int number)
 {
+    static size_t traps;
     (void)number;
-    if (phase == COLLECTING)
+    if (phase == COLLECTING || traps++ % stride != 0)
         return;
     enter(COLLECTING);
     wait_while(COLLECTING, patience);
@@ -80,6 +83,7 @@ static void step(void (*job)(void), const struct timespec *limit)
 {
     start_once();
     patience = limit;
+    stride = limit && !getenv("THOROUGH") ? SAMPLING_STRIDE : 1;
     steps = 0;
     scrub();
     run_with_trap_flag(job);

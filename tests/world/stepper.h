@@ -7,7 +7,10 @@
  */
 void step_through(void (*job)(void));
 
-/* The same for a job that takes locks. It runs on while a collection waits for one of them. */
+/*
+ * The same for a job that takes locks. It runs on while a collection waits for one of them. Such
+ * jobs are long, so without THOROUGH=1 only some of the steps are tried.
+ */
 void step_through_locks(void (*job)(void));
 
 #endif
