@@ -18,7 +18,7 @@
 ## A program's own CFLAGS replace $(AM_CFLAGS), so repeat it. C++ goes under `if HAVE_CXX`, and
 ## what needs python3 under `if HAVE_PYTHON`.
 ##
-## To run a few: make check TESTS='tests/heap/span'
+## To run a few, and build only what they need: make check-some TESTS='tests/heap/span'
 ##
 ## In the environment, THOROUGH=1 asks for the long forms, TEST_SEED for other random numbers, and
 ## EMULATOR names a program that runs those of a cross build.
@@ -34,6 +34,13 @@ AM_TESTS_ENVIRONMENT = \
 	abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
 	CC='$(CC)' CXX='$(CXX)';
 EXTRA_DIST += tests/run-cmocka tests/beyond_emulation.txt
+
+## A test that is a program builds itself. A script may use what is in its own folder.
+in_scripts_folders = $(filter $(addsuffix %,$(dir $(filter %.test,$(TESTS)))),$(1))
+.PHONY: check-some
+check-some:
+	$(MAKE) check check_PROGRAMS='$(call in_scripts_folders,$(check_PROGRAMS))' \
+		check_LTLIBRARIES='$(call in_scripts_folders,$(check_LTLIBRARIES))' check_DATA=
 
 if HAVE_TSAN
 check_LTLIBRARIES += libcore-tsan.la
