@@ -2,6 +2,7 @@
 ## these lists. Sources are listed with their headers.
 
 ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
 
 ## The allocator under its smm_* names, and what puts it in the place of libc's.
 core_sources =
@@ -9,6 +10,7 @@ libc_sources =
 ## What calls dlopen or dlsym, and so stays out of the archive.
 shared_sources =
 
+check_LIBRARIES =
 check_LTLIBRARIES =
 check_PROGRAMS =
 check_DATA =

@@ -12,8 +12,8 @@
 ##
 ## What to link:
 ##     libcore.la          the smm_* names and the internals; malloc stays glibc's
-##     libcore-tsan.la     the same `if HAVE_TSAN`; add $(TSAN_FLAGS) to the program's CFLAGS
-##     libcore-ubsan.la    the same `if HAVE_UBSAN`; add $(UBSAN_FLAGS)
+##     libcore-tsan.a      the same `if HAVE_TSAN`; add $(TSAN_FLAGS) to the program's CFLAGS
+##     libcore-ubsan.a     the same `if HAVE_UBSAN`; add $(UBSAN_FLAGS)
 ##     libscalemm.la       the product; -no-install in LDFLAGS avoids libtool's wrapper script
 ## A program's own CFLAGS replace $(AM_CFLAGS), so repeat it. C++ goes under `if HAVE_CXX`, and
 ## what needs python3 under `if HAVE_PYTHON`.
@@ -40,18 +40,19 @@ in_scripts_folders = $(filter $(addsuffix %,$(dir $(filter %.test,$(TESTS)))),$(
 .PHONY: check-some
 check-some:
 	$(MAKE) check check_PROGRAMS='$(call in_scripts_folders,$(check_PROGRAMS))' \
-		check_LTLIBRARIES='$(call in_scripts_folders,$(check_LTLIBRARIES))' check_DATA=
+		check_LTLIBRARIES='$(call in_scripts_folders,$(check_LTLIBRARIES))' \
+		check_LIBRARIES= check_DATA=
 
 if HAVE_TSAN
-check_LTLIBRARIES += libcore-tsan.la
-libcore_tsan_la_SOURCES = $(core_sources)
-libcore_tsan_la_CFLAGS = $(library_cflags) $(TSAN_FLAGS)
+check_LIBRARIES += libcore-tsan.a
+libcore_tsan_a_SOURCES = $(core_sources)
+libcore_tsan_a_CFLAGS = $(library_cflags) $(TSAN_FLAGS)
 endif
 
 if HAVE_UBSAN
-check_LTLIBRARIES += libcore-ubsan.la
-libcore_ubsan_la_SOURCES = $(core_sources)
-libcore_ubsan_la_CFLAGS = $(library_cflags) $(UBSAN_FLAGS)
+check_LIBRARIES += libcore-ubsan.a
+libcore_ubsan_a_SOURCES = $(core_sources)
+libcore_ubsan_a_CFLAGS = $(library_cflags) $(UBSAN_FLAGS)
 endif
 
 include tests/install/Makefile.am

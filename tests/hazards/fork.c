@@ -34,8 +34,8 @@ static void *churn(void *unused)
 
 static void repeat_while_threads_churn(void (*step)(void), int times)
 {
-    /* Under a mode, the bursts take twenty times as long. */
-    if (getenv("SCALEMM_MODE") && !getenv("THOROUGH"))
+    /* Under a mode or an emulator, the bursts take many times as long. */
+    if ((getenv("SCALEMM_MODE") || getenv("EMULATOR")) && !getenv("THOROUGH"))
         times = (times + 3) / 4;
     pthread_t threads[] = {thread_start(churn, NULL), thread_start(churn, NULL)};
     for (int i = 0; i < times; i++)

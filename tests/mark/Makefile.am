@@ -19,11 +19,11 @@ tests_mark_shape_LDADD = $(mark_libraries)
 
 tests_mark_tsan_SOURCES = $(tests_mark_marking_SOURCES)
 tests_mark_tsan_CFLAGS = $(AM_CFLAGS) $(TSAN_FLAGS) -DSLOWDOWN=4
-tests_mark_tsan_LDADD = libcore-tsan.la $(CMOCKA_LIBS)
+tests_mark_tsan_LDADD = libcore-tsan.a $(CMOCKA_LIBS)
 
 tests_mark_ubsan_SOURCES = $(tests_mark_marking_SOURCES)
 tests_mark_ubsan_CFLAGS = $(AM_CFLAGS) $(UBSAN_FLAGS) -DSLOWDOWN=2
-tests_mark_ubsan_LDADD = libcore-ubsan.la $(CMOCKA_LIBS)
+tests_mark_ubsan_LDADD = libcore-ubsan.a $(CMOCKA_LIBS)
 
 mark_programs = tests/mark/cooperation tests/mark/graph tests/mark/map tests/mark/marking \
 	tests/mark/shape

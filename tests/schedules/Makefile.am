@@ -20,6 +20,6 @@ tests_schedules_libscheduler_la_SOURCES = \
 
 ## Linked without the sanitizer's runtime.
 tests_schedules_explore_SOURCES = tests/schedules/main.c tests/schedules/cases.h
-tests_schedules_explore_LDADD = tests/schedules/libcases.la libcore-tsan.la \
+tests_schedules_explore_LDADD = tests/schedules/libcases.la libcore-tsan.a \
 	tests/schedules/libscheduler.la $(test_support)
 tests_schedules_explore_LDFLAGS = -Wl,@$(srcdir)/tests/schedules/wrapped.txt

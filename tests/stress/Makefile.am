@@ -7,11 +7,11 @@ tests_stress_plain_LDADD = $(test_support) libcore.la $(CMOCKA_LIBS)
 ## The support code is compiled again, so that the sanitizer sees what it does to the blocks.
 tests_stress_tsan_SOURCES = $(stress_sources) $(support_sources)
 tests_stress_tsan_CFLAGS = $(AM_CFLAGS) $(TSAN_FLAGS) -DSLOWDOWN=8
-tests_stress_tsan_LDADD = libcore-tsan.la $(CMOCKA_LIBS)
+tests_stress_tsan_LDADD = libcore-tsan.a $(CMOCKA_LIBS)
 
 tests_stress_ubsan_SOURCES = $(stress_sources)
 tests_stress_ubsan_CFLAGS = $(AM_CFLAGS) $(UBSAN_FLAGS) -DSLOWDOWN=2
-tests_stress_ubsan_LDADD = $(test_support) libcore-ubsan.la $(CMOCKA_LIBS)
+tests_stress_ubsan_LDADD = $(test_support) libcore-ubsan.a $(CMOCKA_LIBS)
 
 stress_programs = tests/stress/plain
 if HAVE_TSAN
