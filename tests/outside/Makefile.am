@@ -6,4 +6,4 @@ TESTS += tests/outside/suites.test
 endif
 TESTS += tests/outside/mixed_load.test
 check_PROGRAMS += tests/outside/mixed_load
-tests_outside_mixed_load_LDADD = $(test_support)
+tests_outside_mixed_load_LDADD = $(test_support) -lm

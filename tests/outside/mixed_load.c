@@ -7,6 +7,7 @@
  * its memory does not level off.
  */
 #include <malloc.h>
+#include <math.h>
 #include <scalemm.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -115,7 +116,7 @@ static void run_round(void)
         thread_join(threads[i]);
 }
 
-/* The first quarter is for warming up. A short run's means are less certain. */
+/* The first quarter is for warming up. A mean's noise falls with the root of its rounds. */
 static bool has_levelled_off(const float *mebibytes)
 {
     double means[4] = {0};
@@ -124,7 +125,7 @@ static bool has_levelled_off(const float *mebibytes)
         means[i / quarter] += mebibytes[i] / (double)quarter;
     printf("%zu rounds; mean RSS by quarter: %.1f, %.1f, %.1f, %.1f MiB\n", rounds, means[0],
            means[1], means[2], means[3]);
-    return means[3] < 1.05 * means[1] + 1500.0 / (double)quarter;
+    return means[3] < 1.05 * means[1] + 450 / sqrt((double)quarter);
 }
 
 int main(int argc, char **argv)
