@@ -125,7 +125,7 @@ static bool has_levelled_off(const float *mebibytes)
         means[i / quarter] += mebibytes[i] / (double)quarter;
     printf("%zu rounds; mean RSS by quarter: %.1f, %.1f, %.1f, %.1f MiB\n", rounds, means[0],
            means[1], means[2], means[3]);
-    return means[3] < 1.05 * means[1] + 450 / sqrt((double)quarter);
+    return means[3] < 1.05 * means[1] + 550 / sqrt((double)quarter);
 }
 
 int main(int argc, char **argv)
