@@ -9,7 +9,8 @@ void step_through(void (*job)(void));
 
 /*
  * The same for a job that takes locks. It runs on while a collection waits for one of them. Such
- * jobs are long, so without THOROUGH=1 only some of the steps are tried.
+ * jobs are long, so without THOROUGH=1 only some of the steps are tried. The job must not grow the
+ * heap enough to start a collection itself: that blocks signals, and a blocked trap is fatal.
  */
 void step_through_locks(void (*job)(void));
 

@@ -124,7 +124,12 @@ static void by_large_blocks(void)
 
 CASE(slow_steps_of_large_blocks)
 {
+    /* A heap this large has a budget that the job cannot use up, however late the collections. */
+    static void *_Atomic ballast;
+    ballast = smm_gc_alloc_leaf(8 * MAPPED_SIZE);
+    REQUIRE(ballast);
     warm_up();
+    collect();
     step_through_locks(by_large_blocks);
 }
 
