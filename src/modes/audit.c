@@ -140,7 +140,7 @@ static void write_findings(struct text *text)
 
 const struct mode audit_mode = {
     .paths = &paths,
-    .policy.judge = judge,
+    .policy = {.judges_malloc_blocks = true, .judge = judge},
     .is_paced = true,
     .reports_collections = true,
     .marks_at_exit = true,

@@ -74,7 +74,7 @@ static const struct heap_mode paths = {check_malloc, check_allocate,    check_fr
 
 const struct mode check_mode = {
     .paths = &paths,
-    .policy = {.after_painting = red_zones_hide_held},
+    .policy = {.judges_malloc_blocks = true, .after_painting = red_zones_hide_held},
     .checks_every_block = true,
     .verify_at_exit = verify_at_exit,
 };

@@ -3,7 +3,8 @@
 #include "modes/shared_paths.h"
 
 const struct mode collect_mode = {.paths = &marked_paths,
-                                  .policy.reclaims_malloc_blocks = true,
-                                  .policy.may_mark_in_copy = true,
+                                  .policy = {.judges_malloc_blocks = true,
+                                             .reclaims_malloc_blocks = true,
+                                             .may_mark_in_copy = true},
                                   .is_paced = true,
                                   .reports_collections = true};

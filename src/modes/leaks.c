@@ -5,5 +5,6 @@
 
 const struct mode leaks_mode = {.paths = &marked_paths,
                                 .sample_bytes = 512 * KIB,
+                                .policy.judges_malloc_blocks = true,
                                 .searches_leaks = true,
                                 .on_thread_exit = dead_stack_wipe};

@@ -95,7 +95,8 @@ static void write_section(struct text *text)
 
 const struct mode quarantine_mode = {
     .paths = &paths,
-    .policy = {.on_new_block = prepare_shadow,
+    .policy = {.judges_malloc_blocks = true,
+               .on_new_block = prepare_shadow,
                .after_painting = dangling_hide,
                .release_is_due = quarantine_pacing_is_due,
                .release = dangling_work,

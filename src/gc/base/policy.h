@@ -8,6 +8,7 @@ struct cycle;
 struct mark_map;
 
 struct gc_policy {
+    bool judges_malloc_blocks; /* it acts on, or reports, those that it finds no pointer to */
     bool reclaims_malloc_blocks;
     void (*on_new_block)(void *block); /* of malloc's, with no lock held; NULL for a failure */
     void (*after_painting)(const struct mark_map *map);

@@ -14,7 +14,6 @@
 #include "gc/guest/links.h"
 #include "gc/guest/tracer.h"
 #include "heap/api/trim.h"
-#include "heap/base/options.h"
 #include "heap/page/huge_pages.h"
 #include "heap/page/retention.h"
 #include "profile/samples.h"
@@ -124,8 +123,8 @@ const char *guest_start(const struct guest *new_guest)
 {
     static const struct guest_collection collection = {budget_is_spent, begin};
     heap_start();
-    /* Other modes would miss the pointers to malloc's blocks that such programs keep in leaves. */
-    if (options.mode != MODE_PLAIN)
+    /* Such programs keep pointers to malloc's blocks in leaves, where we would miss them. */
+    if (gc_policy.judges_malloc_blocks)
         return "it needs SCALEMM_MODE=plain";
     collector_start();
     wrappers_install();
