@@ -30,8 +30,8 @@ static struct {
     _Atomic size_t idle;       /* the fewest dirty pages in this period */
     _Atomic size_t peak;       /* of the pages in use; it fades within a minute */
     _Atomic size_t expected, keeps_all, next_decay;
-    _Atomic size_t time_change; /* from the default, so that this starts as zeros */
-} state STARTUP_DATA;
+    _Atomic int64_t decay_time; /* in milliseconds */
+} state STARTUP_DATA = {.decay_time = DEFAULT_DECAY_TIME};
 
 /* Returns how much it took. */
 static size_t deduct(_Atomic size_t *amount, size_t most)
@@ -44,7 +44,7 @@ static size_t deduct(_Atomic size_t *amount, size_t most)
 
 static int64_t decay_time(void)
 {
-    return DEFAULT_DECAY_TIME + (int64_t)relaxed_load(&state.time_change);
+    return atomic_load_explicit(&state.decay_time, memory_order_relaxed);
 }
 
 /* A spike that is far greater than what may be kept would gain little from any of it. */
@@ -119,8 +119,7 @@ bool retention_keeps_all(void)
 
 void retention_set_time(int64_t milliseconds)
 {
-    if (atomic_exchange(&state.time_change, milliseconds - DEFAULT_DECAY_TIME) ==
-        (size_t)(milliseconds - DEFAULT_DECAY_TIME))
+    if (atomic_exchange(&state.decay_time, milliseconds) == milliseconds)
         return;
     retention_keep_all(milliseconds < 0);
     relaxed_store(&state.next_decay, 0);
