@@ -35,6 +35,8 @@ struct call_snapshot call_snapshot_of(const struct system_call *call)
 static void read_call(const char *line, void *context)
 {
     struct system_call *call = context;
+    if (*line == 'r')
+        call->number = THREAD_IS_RUNNING;
     if (*line < '0' || *line > '9')
         return;
     call->number = (long)parse_number(&line, 10);
@@ -44,10 +46,16 @@ static void read_call(const char *line, void *context)
     call->next_instruction = parse_number(&line, 16);
 }
 
-struct call_snapshot call_snapshot_from_proc(const char *path)
+struct system_call call_from_proc(const char *path)
 {
     struct system_call call = {.number = -1};
     os_each_line(path, read_call, &call);
+    return call;
+}
+
+struct call_snapshot call_snapshot_from_proc(const char *path)
+{
+    struct system_call call = call_from_proc(path);
     return call_snapshot_of(&call);
 }
 

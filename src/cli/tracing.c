@@ -11,7 +11,6 @@
 
 #include "cli/support.h"
 #include "os/clock.h"
-#include "os/interruption.h"
 
 struct short_path thread_path(pid_t process, pid_t thread, const char *name)
 {
@@ -86,9 +85,12 @@ bool tracee_write(pid_t thread, struct user_regs_struct *registers)
 }
 
 /* The kernel still ends it with EINTR if a handler of the program's is to run. */
-void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers)
+void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers,
+                        struct call_snapshot before)
 {
-    struct interruption seen;
-    if (tracee_shows_whole_call && tracee_interruption(registers, &seen) && seen.result == -EINTR)
+    struct interruption seen = tracee_return(registers);
+    if (seen.result == -EINTR &&
+        (tracee_shows_whole_call ? seen.call.number >= 0
+                                 : call_snapshot_completes(before, &seen.call)))
         tracee_set_result(thread, registers, &seen.call, CALL_AGAIN);
 }

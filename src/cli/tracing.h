@@ -5,6 +5,7 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
+#include "calls/call_snapshot.h"
 #include "os/files.h"
 
 struct short_path thread_path(pid_t process, pid_t thread, const char *name);
@@ -27,8 +28,11 @@ bool tracee_await(pid_t thread, int awaited, uint64_t deadline);
 bool tracee_read(pid_t thread, int set, void *registers, size_t bytes);
 bool tracee_write(pid_t thread, struct user_regs_struct *registers);
 
-/* For a stopped thread that gets no signal of ours: has it make a wait again that the stop ended.
+/*
+ * For a stopped thread that gets no signal of ours, and was seen so before the stop: has it make a
+ * wait again that the stop ended.
  */
-void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers);
+void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers,
+                        struct call_snapshot before);
 
 #endif

@@ -47,18 +47,19 @@ enum {
     RESUME_UNLESS_HANDLED = -516
 };
 
-_Static_assert(RED_ZONE_BYTES + sizeof(struct rest_frame) == 320 &&
-                   offsetof(struct rest_frame, next_instruction) == 56,
+_Static_assert(RED_ZONE_BYTES + sizeof(struct rest_frame) == 336 &&
+                   offsetof(struct rest_frame, next_instruction) == 72,
                "os_rest reads and drops the frame");
 
 /* It can be unwound, since a thread may be cancelled in it. A call leaves its own end in rcx. */
 #define REST                                                                                       \
-    "os_rest: .cfi_startproc\n .cfi_def_cfa_offset 320\n .cfi_offset %rip, 56 - 320\n"             \
+    "os_rest: .cfi_startproc\n .cfi_def_cfa_offset 336\n .cfi_offset %rip, 72 - 336\n"             \
     "1: syscall\n test %rax, %rax\n jle 2f\n add (%rsp), %rax\n mov %rax, (%rsp)\n"                \
     "cmp 8(%rsp), %rax\n jne 2f\n"                                                                 \
     "mov 16(%rsp), %rsi\n mov 24(%rsp), %rdx\n mov 32(%rsp), %rax\n jmp 1b\n"                      \
-    "2: mov (%rsp), %rax\n mov 40(%rsp), %rsi\n mov 48(%rsp), %rdx\n mov 56(%rsp), %rcx\n"         \
-    "add $320, %rsp\n .cfi_def_cfa_offset 0\n .cfi_register %rip, %rcx\n"                          \
+    "2: mov (%rsp), %rax\n mov 40(%rsp), %rdi\n mov 48(%rsp), %rsi\n mov 56(%rsp), %rdx\n"         \
+    "mov 64(%rsp), %r10\n mov 72(%rsp), %rcx\n"                                                    \
+    "add $336, %rsp\n .cfi_def_cfa_offset 0\n .cfi_register %rip, %rcx\n"                          \
     "notrack jmp *%rcx\n .cfi_endproc"
 
 ENTRY_FUNCTION("%rip",
@@ -67,19 +68,22 @@ ENTRY_FUNCTION("%rip",
                "os_entry_spin: pause\n jmp os_entry_spin",
                REST);
 
+const bool os_has_rest = true;
+
 /*
  * As if the first step had been interrupted. The kernel then makes it again, unless a handler of
  * the program's is to run, which would have ended the transfer too.
  */
-bool rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
-                        const struct rest_frame *place, struct rest_step first)
+void rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
+                        const struct system_call *first)
 {
     registers->rcx = registers->rip = entry + (os_entry_end - os_entry) + 2;
     registers->rax = RESTART_UNLESS_HANDLED;
-    registers->rsp = (uintptr_t)place;
-    registers->rsi = first.start;
-    registers->rdx = first.count;
-    return true;
+    registers->rsp = (uintptr_t)rest_frame_place(first);
+    registers->rdi = first->arguments[0];
+    registers->rsi = first->arguments[1];
+    registers->rdx = first->arguments[2];
+    registers->r10 = first->arguments[3];
 }
 
 uintptr_t entry_frame_place(const struct user_regs_struct *registers)
@@ -134,11 +138,12 @@ ENTRY_FUNCTION("x30",
                "os_entry_spin: yield\n b os_entry_spin",
                "");
 
-bool rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
-                        const struct rest_frame *place, struct rest_step first)
+const bool os_has_rest = false;
+
+void rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
+                        const struct system_call *first)
 {
-    (void)registers, (void)entry, (void)place, (void)first;
-    return false;
+    (void)registers, (void)entry, (void)first;
 }
 
 uintptr_t entry_frame_place(const struct user_regs_struct *registers)

@@ -8,7 +8,8 @@
  *
  * A thread that may take no signal is sent to os_rest in the same way, if the stop has cut a
  * transfer short. That makes the same call for the rest, and returns the sum to the first one's
- * caller. It needs no other call, so no seccomp filter objects. Only x86-64 has it.
+ * caller. It needs no other call, so no seccomp filter objects. Only x86-64 has it, since
+ * aarch64 leaves no register free for the way back.
  */
 #ifndef OS_ENTRY_H
 #define OS_ENTRY_H
@@ -34,7 +35,7 @@ struct entry_frame {
 
 /* The code from the first to the second holds os_rest too. */
 extern INTERNAL const char os_entry[], os_rest_end[];
-enum { MOST_ENTRY_BYTES = 128 };
+enum { MOST_ENTRY_BYTES = 192 };
 
 /* For the tracer: where the frame goes, and the registers that lead to os_entry, at `entry`. */
 uintptr_t entry_frame_place(const struct user_regs_struct *registers);
@@ -46,25 +47,22 @@ uintptr_t registers_instruction(const struct user_regs_struct *registers);
 /* For the handler. If it came from os_entry, makes it as if it came before, and returns true. */
 bool context_leave_entry(ucontext_t *context);
 
-/* A call's second and third arguments. */
-struct rest_step {
-    uintptr_t start, count;
-};
-
 struct rest_frame {
     size_t done;
-    size_t second_from; /* a second step follows if `done` is this after the first */
-    struct rest_step second;
+    size_t second_from;  /* a second step follows if `done` is this after the first */
+    uintptr_t second[2]; /* its second and third arguments */
     long number;
-    struct rest_step given;
+    uintptr_t given[4]; /* the arguments that the caller expects to find again */
     uintptr_t next_instruction;
     struct iovec piece; /* these are for the steps to point to */
     struct msghdr messages[2];
 };
 
-/* For the tracer, as the two above. The second is false if there is no os_rest. */
+extern INTERNAL const bool os_has_rest;
+
+/* For the tracer, as the two above. */
 struct rest_frame *rest_frame_place(const struct system_call *call);
-bool rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
-                        const struct rest_frame *place, struct rest_step first);
+void rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
+                        const struct system_call *first);
 
 #endif

@@ -87,16 +87,21 @@ void context_set_result(ucontext_t *context, const struct system_call *call, lon
     out[REG_RIP] = (greg_t)call->next_instruction - (result == CALL_AGAIN ? CALL_BYTES : 0);
 }
 
-bool tracee_interruption(const struct user_regs_struct *registers, struct interruption *seen)
+struct interruption tracee_return(const struct user_regs_struct *registers)
 {
     const struct user_regs_struct *in = registers;
-    *seen = (struct interruption){
+    return (struct interruption){
         {(long)in->orig_rax,
          {in->rdi, in->rsi, in->rdx, in->r10, in->r8, in->r9},
          in->rsp,
          in->rip},
         (long)in->rax == KERNELS_RESTART ? CALL_AGAIN : (long)in->rax,
     };
+}
+
+bool tracee_interruption(const struct user_regs_struct *registers, struct interruption *seen)
+{
+    *seen = tracee_return(registers);
     return seen->call.number >= 0;
 }
 
@@ -142,18 +147,28 @@ void context_mark_attempt(ucontext_t *context, bool is_marked)
     context->uc_mcontext.regs[MARK] = is_marked;
 }
 
+static struct interruption return_at(const unsigned long long *in, uintptr_t stack,
+                                     uintptr_t instruction)
+{
+    return (struct interruption){
+        {(int)in[NUMBER], {in[0], in[1], in[2], in[3], in[4], in[5]}, stack, instruction},
+        (long)in[0]};
+}
+
 static bool interruption_at(const unsigned long long *in, uintptr_t stack, uintptr_t instruction,
                             struct interruption *seen)
 {
-    bool is_after = code_ends_with(instruction, CALL_INSTRUCTION, CALL_BYTES);
-    *seen = (struct interruption){
-        {(int)in[NUMBER],
-         {in[0], in[1], in[2], in[3], in[4], in[5]},
-         stack,
-         is_after ? instruction : instruction + CALL_BYTES},
-        is_after ? (long)in[0] : CALL_AGAIN,
-    };
-    return is_after || code_ends_with(instruction + CALL_BYTES, CALL_INSTRUCTION, CALL_BYTES);
+    *seen = return_at(in, stack, instruction);
+    if (code_ends_with(instruction, CALL_INSTRUCTION, CALL_BYTES))
+        return true;
+    seen->call.next_instruction += CALL_BYTES;
+    seen->result = CALL_AGAIN;
+    return code_ends_with(seen->call.next_instruction, CALL_INSTRUCTION, CALL_BYTES);
+}
+
+struct interruption tracee_return(const struct user_regs_struct *registers)
+{
+    return return_at(registers->regs, registers->sp, registers->pc);
 }
 
 bool context_interruption(const ucontext_t *context, struct interruption *seen)

@@ -37,6 +37,10 @@ extern INTERNAL const size_t signal_frame_bytes;
 /* A tracer sees all of a call on x86-64. Elsewhere it must share the thread's memory. */
 extern INTERNAL const bool tracee_shows_whole_call;
 bool tracee_interruption(const struct user_regs_struct *registers, struct interruption *seen);
+
+/* The same for any tracer, on the guess that the thread is just after a call. */
+struct interruption tracee_return(const struct user_regs_struct *registers);
+
 void tracee_set_result(int thread, struct user_regs_struct *registers,
                        const struct system_call *call, long result);
 

@@ -2,22 +2,36 @@
  * Makes the calls that its arguments name, each as CALL:DESCRIPTOR and in a thread of its own, the
  * last in the first thread. Each moves BYTES, in which byte i is i % 251, and prints how it went.
  */
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { BYTES = 251 * 4096, MOST_CALLS = 16 };
+#include "tests/cli/confine.h"
+
+enum { BYTES = 251 * 4096, LOW_WATER = 1000, MOST_CALLS = 16 };
 
 static char pattern[BYTES];
+
+static ssize_t send_file(int fd, const char *data)
+{
+    int file = memfd_create("pattern", 0);
+    return write(file, data, BYTES) == BYTES ? sendfile(fd, file, &(off_t){0}, BYTES) : -1;
+}
+
+/* It waits for more than comes at first, and then takes the rest. */
+static ssize_t read_from_low_water(int fd, char *data)
+{
+    setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &(int){LOW_WATER}, sizeof(int));
+    ssize_t first = read(fd, data, BYTES);
+    return first < LOW_WATER ? first : first + recv(fd, data + first, BYTES - first, MSG_WAITALL);
+}
 
 static ssize_t call(const char *name, int fd, char *data)
 {
@@ -26,13 +40,25 @@ static ssize_t call(const char *name, int fd, char *data)
                              {data + 7, BYTES - 107},
                              {data + BYTES - 100, 60},
                              {data + BYTES - 40, 40}};
-    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = sizeof pieces / sizeof *pieces};
-    return strcmp(name, "write") == 0     ? write(fd, data, BYTES)
-           : strcmp(name, "writev") == 0  ? writev(fd, pieces, (int)message.msg_iovlen)
-           : strcmp(name, "send") == 0    ? send(fd, data, BYTES, 0)
-           : strcmp(name, "sendmsg") == 0 ? sendmsg(fd, &message, 0)
-           : strcmp(name, "recv") == 0    ? recv(fd, data, BYTES, MSG_WAITALL)
-                                          : recvmsg(fd, &message, MSG_WAITALL);
+    int count = sizeof pieces / sizeof *pieces;
+    struct mmsghdr batch = {.msg_hdr = {.msg_iov = pieces, .msg_iovlen = count}};
+    struct msghdr *message = &batch.msg_hdr;
+    char control[64];
+    if (strcmp(name, "recvmsg-control") == 0) {
+        message->msg_control = control;
+        message->msg_controllen = sizeof control;
+    }
+    if (strcmp(name, "sendmmsg") == 0)
+        return sendmmsg(fd, &batch, 1, 0) == 1 ? (ssize_t)batch.msg_len : -1;
+    return strcmp(name, "write") == 0          ? write(fd, data, BYTES)
+           : strcmp(name, "writev") == 0       ? writev(fd, pieces, count)
+           : strcmp(name, "pwritev2") == 0     ? pwritev2(fd, pieces, count, -1, 0)
+           : strcmp(name, "send") == 0         ? send(fd, data, BYTES, 0)
+           : strcmp(name, "sendmsg") == 0      ? sendmsg(fd, message, 0)
+           : strcmp(name, "sendfile") == 0     ? send_file(fd, data)
+           : strcmp(name, "read-minimum") == 0 ? read_from_low_water(fd, data)
+           : strcmp(name, "recv") == 0         ? recv(fd, data, BYTES, MSG_WAITALL)
+                                               : recvmsg(fd, message, MSG_WAITALL);
 }
 
 static void *transfer(void *argument)
@@ -47,17 +73,6 @@ static void *transfer(void *argument)
                                                                 : "wrong");
     close(fd);
     return data;
-}
-
-/* The call with which a thread would be made to take our signal is fatal. */
-static void confine(void)
-{
-    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_tgsigqueueinfo, 0, 1),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
 }
 
 static void ignore(int number)

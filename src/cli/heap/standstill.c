@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/cut_calls.h"
+#include "cli/inquiry.h"
 #include "cli/short_transfer.h"
 #include "cli/support.h"
 #include "cli/thread_signal.h"
@@ -18,8 +20,15 @@
 /* What the holder sends for each thread, and with an id of 0 at the end. */
 struct held_thread {
     int id;
-    size_t bytes;
+    struct system_call call; /* that it was last seen in */
+    size_t bytes;            /* 0 if it is left in that call */
     _Alignas(16) char registers[REGISTER_BYTES];
+};
+
+struct sighted_thread {
+    pid_t id;
+    struct system_call call;
+    bool is_left_alone;
 };
 
 struct holder {
@@ -27,35 +36,63 @@ struct holder {
     pid_t command;
     uint64_t deadline;
     int line, other_end;
-    pid_t *threads;
+    struct sighted_thread *threads;
     size_t count, awaited;
 };
 
+/* /proc shows a call only while it sleeps, which one that a stop would cut soon does. */
+static struct system_call look_at(const struct holder *holder, pid_t thread)
+{
+    struct short_path path = thread_path(holder->remote->pid, thread, "/syscall");
+    uint64_t deadline = os_nanoseconds() + 2 * MILLISECOND;
+    struct system_call call;
+    while ((call = call_from_proc(path.text)).number == THREAD_IS_RUNNING &&
+           os_nanoseconds() < deadline)
+        nap(MILLISECOND / 20);
+    return call;
+}
+
+/* One that is left alone is not even traced, or the signals that it ignores would wake it. */
 static void seize(int id, void *context)
 {
+    enum { MOST_IDS = 1 << 22 }; /* the kernel's limit */
+    static bool is_known[MOST_IDS];
     struct holder *holder = context;
-    if (ptrace(PTRACE_SEIZE, id, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
-        *APPEND(holder->threads, holder->count) = id;
+    if (is_known[id])
+        return;
+    is_known[id] = true;
+    struct sighted_thread thread = {id, look_at(holder, id), false};
+    thread.is_left_alone = call_must_not_be_cut(holder->remote, id, &thread.call);
+    if (thread.is_left_alone ||
+        (ptrace(PTRACE_SEIZE, id, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0))
+        *APPEND(holder->threads, holder->count) = thread;
+}
+
+static void take_in(const struct holder *holder, const struct sighted_thread *sighted,
+                    uint64_t patience)
+{
+    static struct held_thread thread;
+    thread = (struct held_thread){.id = sighted->id, .call = sighted->call};
+    if (!sighted->is_left_alone) {
+        tracee_await(thread.id, 0, max_size(patience, os_nanoseconds() + 10 * MILLISECOND));
+        if (!(thread.bytes = registers_read(thread.id, thread.registers)))
+            return;
+    }
+    send(holder->line, &thread, sizeof thread, MSG_NOSIGNAL);
+    if (!sighted->is_left_alone) {
+        tracee_repeat_wait(thread.id, (void *)thread.registers, call_snapshot_of(&thread.call));
+        short_transfer_continue(holder->remote, thread.id, (void *)thread.registers);
+    }
 }
 
 /* A thread that was still running may have started another. */
 static void stop_threads(struct holder *holder)
 {
-    static struct held_thread thread;
     uint64_t patience = os_nanoseconds() + SECOND; /* for one that is deep in the kernel */
     struct short_path tasks = path_with_number("/proc/", holder->remote->pid, "/task");
-    while (os_each_number(tasks.text, seize, holder) && holder->awaited < holder->count) {
-        for (; holder->awaited < holder->count; holder->awaited++) {
-            thread.id = holder->threads[holder->awaited];
-            tracee_await(thread.id, 0, max_size(patience, os_nanoseconds() + 10 * MILLISECOND));
-            thread.bytes = registers_read(thread.id, thread.registers);
-            if (thread.bytes > 0) {
-                send(holder->line, &thread, sizeof thread, MSG_NOSIGNAL);
-                tracee_repeat_wait(thread.id, (void *)thread.registers);
-                short_transfer_continue(holder->remote, thread.id, (void *)thread.registers);
-            }
-        }
-    }
+    while (os_each_number(tasks.text, seize, holder) && holder->awaited < holder->count)
+        for (; holder->awaited < holder->count; holder->awaited++)
+            take_in(holder, &holder->threads[holder->awaited], patience);
     send(holder->line, &(int){0}, sizeof(int), MSG_NOSIGNAL);
 }
 
@@ -72,6 +109,18 @@ static int hold(void *context)
     return EXIT_SUCCESS;
 }
 
+/* Of its registers, only the stack pointer and the call's arguments are known. */
+static void add_sleeper(struct image *image, const struct held_thread *thread)
+{
+    enum { RED_ZONE_BYTES = 128 };
+    tell("thread %d is left in a system call that a stop would cut short, so a block that it has "
+         "only in a register, or changes meanwhile, may seem lost",
+         thread->id);
+    *APPEND(image->threads, image->thread_count) = (struct stopped_thread){
+        .id = thread->id, .lowest_live = thread->call.stack - RED_ZONE_BYTES};
+    image_add_registers(image, thread->call.arguments, sizeof thread->call.arguments);
+}
+
 struct standstill standstill_begin(struct image *image, uint64_t deadline)
 {
     static struct held_thread thread;
@@ -82,6 +131,10 @@ struct standstill standstill_begin(struct image *image, uint64_t deadline)
     struct standstill standstill = {run_sheltered(hold, &holder), ends[1]};
     close(ends[0]);
     while (TEMP_FAILURE_RETRY(recv(standstill.line, &thread, sizeof thread, 0)) == sizeof thread) {
+        if (thread.bytes == 0) {
+            add_sleeper(image, &thread);
+            continue;
+        }
         image_add_thread(image, thread.id, thread.registers);
         image_add_registers(image, thread.registers, thread.bytes);
     }

@@ -1,4 +1,7 @@
-/* Keeps all threads of a process stopped from outside, which needs none of its code to run. */
+/*
+ * Keeps the threads of a process stopped from outside, which needs none of its code to run. One
+ * that sleeps in a call that must not be cut is left asleep.
+ */
 #ifndef CLI_HEAP_STANDSTILL_H
 #define CLI_HEAP_STANDSTILL_H
 
