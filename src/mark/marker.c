@@ -22,7 +22,7 @@ static ALWAYS_INLINE bool claim(colour_cell *colour)
     return true;
 }
 
-static void shade(struct marker *marker, colour_cell *colour, struct work work)
+static ALWAYS_INLINE void shade(struct marker *marker, colour_cell *colour, struct work work)
 {
     if (claim(colour) && work.bytes > 0 && !work_list_push(&marker->list, work)) {
         colour_set(colour, GREY);
@@ -202,31 +202,11 @@ static NEVER_INLINE size_t pick_from_objects(struct marker *marker, size_t objec
     return count;
 }
 
-static void shade_slowly(struct marker *marker, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        shade(marker, marker->round.sightings[i].colour, marker->round.sightings[i].work);
-}
-
-/* Step 4. The store for an object that is not WHITE goes to a cell that nobody reads. */
+/* Step 4. Its branch measures faster than a store whose address depends on the colour. */
 static NEVER_INLINE void shade_sightings(struct marker *marker, size_t count)
 {
-    struct work *top = marker->list.top;
-    if (unlikely(!has_room(&marker->list, top))) {
-        shade_slowly(marker, count);
-        return;
-    }
-    colour_cell spare;
-    for (const struct sighting *next = marker->round.sightings, *end = next + count; next < end;
-         next++) {
-        size_t is_white = colour_of(next->colour) == WHITE;
-        colour_cell *cell = is_white ? next->colour : &spare;
-        __asm__("" : "+r"(cell), "+r"(is_white));
-        colour_set(cell, BLACK);
-        *top = next->work;
-        top += is_white & (next->work.bytes > 0);
-    }
-    marker->list.top = top;
+    for (const struct sighting *next = marker->round.sightings; count > 0; count--, next++)
+        shade(marker, next->colour, next->work);
 }
 
 /* What a chain keeps in registers. `top` is the work list's, which is stale meanwhile. */
@@ -388,7 +368,7 @@ static void drain_quickly(struct marker *marker)
                                                      : wide_round(marker, words, &narrow_steps);
         offer_if_wanted(marker);
     }
-    shade_slowly(marker, look_up_words(marker, words));
+    shade_sightings(marker, look_up_words(marker, words));
     if (narrow_steps >= marker->patience)
         park(marker);
 }

@@ -1,8 +1,8 @@
 /*
  * One marker's inner loop: scans the objects on its work list, and all that they lead to.
  *
- * It goes in rounds of four steps. Each is a short loop that hardly branches on what it reads, and
- * has its cache misses prefetched a step before, so the order of objects in memory matters little.
+ * It goes in rounds of four steps. Each is a short loop whose cache misses were prefetched a step
+ * before, so the order of objects in memory matters little.
  *
  *   1. Take some objects off the work list, and prefetch them.
  *   2. Look up the words that the last round picked, and prefetch their objects and colours.
