@@ -2,6 +2,7 @@ core_sources += \
 	src/calls/attempts.c src/calls/attempts.h \
 	src/calls/batches.c src/calls/batches.h \
 	src/calls/call_snapshot.c src/calls/call_snapshot.h \
+	src/calls/devices.h \
 	src/calls/exec_wrappers.c src/calls/exec_wrappers.h \
 	src/calls/resumption.c src/calls/resumption.h \
 	src/calls/transfers.c src/calls/transfers.h \

@@ -35,8 +35,6 @@ struct call_snapshot call_snapshot_of(const struct system_call *call)
 static void read_call(const char *line, void *context)
 {
     struct system_call *call = context;
-    if (*line == 'r')
-        call->number = THREAD_IS_RUNNING;
     if (*line < '0' || *line > '9')
         return;
     call->number = (long)parse_number(&line, 10);

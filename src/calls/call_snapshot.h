@@ -23,7 +23,6 @@ struct call_snapshot {
 struct call_snapshot call_snapshot_of(const struct system_call *call);
 
 /* From a thread's file "syscall" in /proc, which shows a call only while it sleeps. */
-enum { THREAD_IS_RUNNING = -2 }; /* as the call's number */
 struct system_call call_from_proc(const char *path);
 struct call_snapshot call_snapshot_from_proc(const char *path);
 

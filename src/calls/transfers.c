@@ -2,14 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/major.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 
 #include "calls/attempts.h"
+#include "calls/devices.h"
 #include "os/cpu.h"
 
 /* No call moves more than this. */
@@ -80,6 +79,8 @@ static struct transfer transfer_of(const struct system_call *call)
         return of_message(POLLIN, in[2], (struct msghdr *)in[1]);
     case SYS_sendfile:
         return of_buffer(POLLOUT, 0, 0, in[3]);
+    case SYS_copy_file_range:
+        return of_buffer(POLLOUT, 0, 0, in[4]);
     case SYS_getrandom:
         return of_buffer(POLLIN, 0, in[0], in[1]);
     default:
@@ -126,17 +127,23 @@ static struct plan plan_to_read_terminal(int fd, uint64_t interruption)
                          .timeout_of_each_piece = input.timeout};
 }
 
-/* Only these look for signals between pieces. /dev/zero and /dev/urandom are "mem" devices. */
+/* From one descriptor to another. The kernel has moved the offsets on. */
+static bool copies(const struct system_call *call)
+{
+    return call->number == SYS_sendfile || call->number == SYS_copy_file_range;
+}
+
+/* Only these look for signals between pieces. A copy to a pipe is short by right. */
 static struct plan plan_for_file(const struct system_call *call, const struct stat *file,
                                  short events, uint64_t interruption)
 {
     int fd = (int)call->arguments[0];
     bool is_device = S_ISCHR(file->st_mode);
-    if (events == POLLIN && is_device && major(file->st_rdev) != MEM_MAJOR)
+    if (events == POLLIN && is_device && !device_moves_all(file->st_rdev))
         return plan_to_read_terminal(fd, interruption);
     bool is_cut = events == POLLIN ? is_device
-                                   : call->number != SYS_sendfile &&
-                                         (S_ISFIFO(file->st_mode) || is_terminal(fd));
+                  : copies(call)   ? !S_ISFIFO(file->st_mode)
+                                   : S_ISFIFO(file->st_mode) || is_terminal(fd);
     return (struct plan){.enough = is_cut ? SIZE_MAX : 0, .polls = true, .deadline = NO_DEADLINE};
 }
 
@@ -193,9 +200,11 @@ static struct system_call call_for(struct iovec piece, const struct system_call 
     size_t bytes = piece.iov_len;
     if (call->number == SYS_getrandom)
         return (struct system_call){.number = SYS_getrandom, .arguments = {start, bytes, in[2]}};
-    if (call->number == SYS_sendfile)
-        return (struct system_call){.number = SYS_sendfile,
-                                    .arguments = {in[0], in[1], in[2], bytes}};
+    if (copies(call)) {
+        struct system_call copy = *call;
+        copy.arguments[call->number == SYS_sendfile ? 3 : 4] = bytes;
+        return copy;
+    }
     long to_input = plan->is_socket ? SYS_recvfrom : SYS_read;
     long to_output = plan->is_socket ? SYS_sendto : SYS_write;
     return (struct system_call){.number = events == POLLIN ? to_input : to_output,

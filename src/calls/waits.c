@@ -70,6 +70,7 @@ static struct timeout timeout_of(const struct system_call *call)
     case SYS_semop:
     case SYS_msgrcv:
     case SYS_msgsnd:
+    case SYS_fallocate: /* on tmpfs */
         return (struct timeout){UNAFFECTED, 0};
     case SYS_mq_timedreceive:
     case SYS_mq_timedsend:

@@ -30,6 +30,7 @@
     X(accept4, SYS_accept4, a, b, 0)                                                               \
     X(clock_nanosleep, SYS_clock_nanosleep, a, b, 0)                                               \
     X(connect, SYS_connect, a, b, 0)                                                               \
+    X(copy_file_range, SYS_copy_file_range, a, b, 0)                                               \
     X(epoll_pwait, SYS_epoll_pwait, a, b, 0)                                                       \
     X(epoll_pwait2, SYS_epoll_pwait2, a, b, 0)                                                     \
     X(epoll_wait, SYS_epoll_wait, a, b, 0)                                                         \

@@ -1,74 +1,78 @@
 #include "cli/cut_calls.h"
 
+#include <fcntl.h>
 #include <linux/io_uring.h>
-#include <linux/major.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include "calls/devices.h"
 #include "cli/tracing.h"
 #include "os/entry.h"
 
-/* With any of these, a second call would not go on where the first has ended. */
-enum { UNFIT_FLAGS = MSG_DONTWAIT | MSG_ERRQUEUE | MSG_FASTOPEN | MSG_OOB | MSG_PEEK | MSG_TRUNC };
-
-/* What a call's first argument names, if that is a descriptor. */
-struct target {
-    struct stat file;
-    bool is_stream; /* a second call on another kind of socket would join two messages */
+/* With any of these, a second call would not go on where the first has ended, or would be counted.
+ */
+enum {
+    UNFIT_FLAGS =
+        MSG_DONTWAIT | MSG_ERRQUEUE | MSG_FASTOPEN | MSG_OOB | MSG_PEEK | MSG_TRUNC | MSG_ZEROCOPY
 };
 
-static struct target target_of(pid_t process, pid_t thread, const struct system_call *call)
+enum file_kind { OTHER_FILE, PIPE, STREAM, OTHER_SOCKET, ENDLESS_DEVICE, OTHER_DEVICE };
+
+/* Of the call's first argument. It asks no file server, which may be a thread that we hold. */
+static enum file_kind kind_of(pid_t process, pid_t thread, const struct system_call *call)
 {
     struct short_path path = path_with_number(thread_path(process, thread, "/fd/").text,
                                               (unsigned)call->arguments[0], "");
-    struct target target = {0};
+    struct statx file = {0};
     char protocol[32] = "";
-    if (stat(path.text, &target.file) == 0 && S_ISSOCK(target.file.st_mode))
-        getxattr(path.text, "system.sockprotoname", protocol, sizeof protocol - 1);
-    target.is_stream = strstr(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0;
-    return target;
+    statx(AT_FDCWD, path.text, AT_STATX_DONT_SYNC, STATX_TYPE, &file);
+    if (S_ISCHR(file.stx_mode))
+        return device_moves_all(makedev(file.stx_rdev_major, file.stx_rdev_minor)) ? ENDLESS_DEVICE
+                                                                                   : OTHER_DEVICE;
+    if (!S_ISSOCK(file.stx_mode))
+        return S_ISFIFO(file.stx_mode) ? PIPE : OTHER_FILE;
+    getxattr(path.text, "system.sockprotoname", protocol, sizeof protocol - 1);
+    return strstr(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0 ? STREAM : OTHER_SOCKET;
 }
 
-static uintptr_t socket_flags(const struct system_call *call)
+uintptr_t *socket_flags(struct system_call *call)
 {
-    return call->arguments[call->number == SYS_sendmsg || call->number == SYS_recvmsg ? 2 : 3];
+    return &call->arguments[call->number == SYS_sendmsg || call->number == SYS_recvmsg ? 2 : 3];
 }
 
-/* /dev/zero and /dev/urandom are "mem" devices. */
-bool call_moves_all(pid_t process, pid_t thread, const struct system_call *call)
+/* A second receipt on a socket that is no stream would join two messages. */
+bool call_moves_all(pid_t process, pid_t thread, struct system_call call)
 {
-    const uintptr_t *in = call->arguments;
-    struct target target = target_of(process, thread, call);
-    mode_t mode = target.file.st_mode;
-    bool takes_pieces = S_ISFIFO(mode) || S_ISSOCK(mode) || S_ISCHR(mode);
-    switch (call->number) {
+    const uintptr_t *in = call.arguments;
+    switch (call.number) {
     case SYS_write:
     case SYS_writev:
-        return takes_pieces;
+        return kind_of(process, thread, &call) != OTHER_FILE;
     case SYS_pwritev2:
-        return takes_pieces && (long)in[3] == -1;
+        return (long)in[3] == -1 && kind_of(process, thread, &call) != OTHER_FILE;
     case SYS_read:
     case SYS_readv:
-        return S_ISCHR(mode) && major(target.file.st_rdev) == MEM_MAJOR;
+        return kind_of(process, thread, &call) == ENDLESS_DEVICE;
     case SYS_sendfile:
-        return S_ISSOCK(mode);
+        return kind_of(process, thread, &call) != PIPE;
+    case SYS_copy_file_range:
     case SYS_getrandom:
         return true;
     case SYS_io_uring_enter: /* it counts what it submitted, however its wait ended */
         return (unsigned)in[1] > 0 && (unsigned)in[2] > 0 && in[3] & IORING_ENTER_GETEVENTS;
     case SYS_sendto:
     case SYS_sendmsg:
-        return !(socket_flags(call) & UNFIT_FLAGS);
+        return !(*socket_flags(&call) & UNFIT_FLAGS);
     case SYS_recvfrom:
     case SYS_recvmsg:
-        return (socket_flags(call) & (UNFIT_FLAGS | MSG_WAITALL)) == MSG_WAITALL &&
-               target.is_stream;
+        return (*socket_flags(&call) & (UNFIT_FLAGS | MSG_WAITALL)) == MSG_WAITALL &&
+               kind_of(process, thread, &call) == STREAM;
     default:
         return false;
     }
@@ -87,21 +91,31 @@ static bool may_borrow_sockets(void)
     return !has_classes;
 }
 
-/* A socket's low-water mark or a terminal's VMIN, which only a copy of the descriptor shows. */
-static bool has_minimum(pid_t process, struct target target, int descriptor)
+/* The master of a pseudo-terminal shows the other end's settings. */
+static int minimum_of(int fd, enum file_kind kind)
 {
-    if (target.is_stream ? !may_borrow_sockets() : !S_ISCHR(target.file.st_mode))
+    struct termios settings;
+    int bytes = 1;
+    if (kind == STREAM)
+        getsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &bytes, &(socklen_t){sizeof bytes});
+    else if (tcgetattr(fd, &settings) == 0 && !(settings.c_lflag & ICANON) &&
+             ioctl(fd, TIOCGPTN, &(int){0}) != 0)
+        bytes = settings.c_cc[VMIN];
+    return bytes;
+}
+
+/* A socket's low-water mark or a terminal's VMIN, which only a copy of the descriptor shows. */
+static bool waits_for_minimum(pid_t process, pid_t thread, const struct system_call *call)
+{
+    enum file_kind kind = kind_of(process, thread, call);
+    if (kind == STREAM ? !may_borrow_sockets() : kind != OTHER_DEVICE)
         return false;
     int owner = (int)syscall(SYS_pidfd_open, process, 0);
-    int fd = (int)syscall(SYS_pidfd_getfd, owner, descriptor, 0), fewest = 1;
-    struct termios settings;
-    if (target.is_stream)
-        getsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &fewest, &(socklen_t){sizeof fewest});
-    else if (tcgetattr(fd, &settings) == 0 && !(settings.c_lflag & ICANON))
-        fewest = settings.c_cc[VMIN];
+    int fd = (int)syscall(SYS_pidfd_getfd, owner, (int)call->arguments[0], 0);
+    int bytes = minimum_of(fd, kind);
     close(fd);
     close(owner);
-    return fewest > 1;
+    return bytes > 1;
 }
 
 /* Ancillary data may come with any byte, and the first call has changed the length of its buffer.
@@ -114,15 +128,17 @@ static bool takes_control(const struct remote *remote, const struct system_call 
            message.msg_control;
 }
 
-bool call_must_not_be_cut(const struct remote *remote, pid_t thread, const struct system_call *call)
+bool call_must_not_be_cut(const struct remote *remote, pid_t thread, struct system_call call)
 {
-    const uintptr_t *in = call->arguments;
+    const uintptr_t *in = call.arguments;
     if (call_moves_all(remote->pid, thread, call))
-        return !os_has_rest || takes_control(remote, call);
-    struct target target = target_of(remote->pid, thread, call);
-    switch (call->number) {
+        return !os_has_rest || takes_control(remote, &call);
+    switch (call.number) {
     case SYS_sendmmsg:
         return true;
+    case SYS_sendto:
+    case SYS_sendmsg:
+        return !(*socket_flags(&call) & MSG_DONTWAIT);
     case SYS_recvmmsg:
         return (unsigned)in[2] > 1 && !(in[3] & MSG_WAITFORONE);
     case SYS_io_getevents:
@@ -130,11 +146,11 @@ bool call_must_not_be_cut(const struct remote *remote, pid_t thread, const struc
         return (long)in[1] > 1;
     case SYS_recvfrom:
     case SYS_recvmsg:
-        return (socket_flags(call) & MSG_WAITALL && target.is_stream) ||
-               has_minimum(remote->pid, target, (int)in[0]);
+        return *socket_flags(&call) & MSG_WAITALL ? kind_of(remote->pid, thread, &call) == STREAM
+                                                  : waits_for_minimum(remote->pid, thread, &call);
     case SYS_read:
     case SYS_readv:
-        return has_minimum(remote->pid, target, (int)in[0]);
+        return waits_for_minimum(remote->pid, thread, &call);
     default:
         return false;
     }

@@ -40,24 +40,25 @@ static bool plan_pieces(const struct remote *remote, struct plan *plan, const st
 }
 
 /* Turns a step's pieces and their count into a message and its flags. */
-static void make_message(struct plan *plan, uintptr_t step[2], size_t number)
+static void make_message(struct plan *plan, uintptr_t step[2], size_t number, uintptr_t flags)
 {
     plan->frame.messages[number] =
         (struct msghdr){.msg_iov = (void *)step[0], .msg_iovlen = step[1]};
     step[0] = (uintptr_t)&plan->place->messages[number];
-    step[1] = plan->frame.given[2];
+    step[1] = flags;
 }
 
 /* Ancillary data has gone with the first byte that was sent, but may come with any. */
 static bool plan_message(const struct remote *remote, struct plan *plan)
 {
     struct msghdr given;
+    uintptr_t flags = *socket_flags(&plan->first);
     if (!remote_read(remote, (const void *)plan->frame.given[1], &given, sizeof given) ||
         (plan->frame.number == SYS_recvmsg && given.msg_control) ||
         !plan_pieces(remote, plan, given.msg_iov, given.msg_iovlen))
         return false;
-    make_message(plan, &plan->first.arguments[1], 0);
-    make_message(plan, plan->frame.second, 1);
+    make_message(plan, &plan->first.arguments[1], 0, flags);
+    make_message(plan, plan->frame.second, 1, flags);
     return true;
 }
 
@@ -67,11 +68,13 @@ static bool skip_bytes(uintptr_t start_and_count[2], size_t done)
     return (start_and_count[1] = excess(start_and_count[1], done)) > 0;
 }
 
-/* False if nothing is left. */
+/* False if nothing is left. A send that has moved some bytes raises no SIGPIPE. */
 static bool plan_rest(const struct remote *remote, struct plan *plan)
 {
     uintptr_t *in = plan->first.arguments;
     size_t done = plan->frame.done;
+    if (plan->frame.number == SYS_sendto || plan->frame.number == SYS_sendmsg)
+        *socket_flags(&plan->first) |= MSG_NOSIGNAL;
     switch (plan->frame.number) {
     case SYS_readv:
     case SYS_writev:
@@ -82,6 +85,8 @@ static bool plan_rest(const struct remote *remote, struct plan *plan)
         return plan_message(remote, plan);
     case SYS_sendfile: /* the kernel has moved the offset on */
         return (in[3] = excess(in[3], done)) > 0;
+    case SYS_copy_file_range:
+        return (in[4] = excess(in[4], done)) > 0;
     case SYS_io_uring_enter: /* only the wait is left, which returns 0 */
         in[1] = 0;
         return done == (unsigned)plan->frame.given[1];
@@ -114,7 +119,7 @@ void short_transfer_continue(const struct remote *remote, pid_t thread,
     struct interruption seen;
     const struct system_call *call = &seen.call;
     if (!os_has_rest || !tracee_interruption(registers, &seen) || seen.result <= 0 ||
-        !call_moves_all(remote->pid, thread, call))
+        !call_moves_all(remote->pid, thread, *call))
         return;
     struct plan plan = {.frame = {.done = seen.result,
                                   .number = call->number,

@@ -84,13 +84,24 @@ bool tracee_write(pid_t thread, struct user_regs_struct *registers)
                   &(struct iovec){registers, sizeof *registers}) == 0;
 }
 
-/* The kernel still ends it with EINTR if a handler of the program's is to run. */
+static bool has_handler_coming(pid_t thread)
+{
+    struct short_path path = thread_path(thread, thread, "/status");
+    uint64_t pending =
+        os_read_field(path.text, "SigPnd:", 16, 0) | os_read_field(path.text, "ShdPnd:", 16, 0);
+    return pending & os_read_field(path.text, "SigCgt:", 16, 0) &
+           ~os_read_field(path.text, "SigBlk:", 16, 0);
+}
+
+/* A handler of the program's still ends the wait. Where the kernel shows the call, it sees to that.
+ */
 void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers,
                         struct call_snapshot before)
 {
     struct interruption seen = tracee_return(registers);
     if (seen.result == -EINTR &&
-        (tracee_shows_whole_call ? seen.call.number >= 0
-                                 : call_snapshot_completes(before, &seen.call)))
+        (tracee_shows_whole_call
+             ? seen.call.number >= 0
+             : call_snapshot_completes(before, &seen.call) && !has_handler_coming(thread)))
         tracee_set_result(thread, registers, &seen.call, CALL_AGAIN);
 }

@@ -47,19 +47,19 @@ enum {
     RESUME_UNLESS_HANDLED = -516
 };
 
-_Static_assert(RED_ZONE_BYTES + sizeof(struct rest_frame) == 336 &&
-                   offsetof(struct rest_frame, next_instruction) == 72,
+_Static_assert(RED_ZONE_BYTES + sizeof(struct rest_frame) == 352 &&
+                   offsetof(struct rest_frame, next_instruction) == 88,
                "os_rest reads and drops the frame");
 
 /* It can be unwound, since a thread may be cancelled in it. A call leaves its own end in rcx. */
 #define REST                                                                                       \
-    "os_rest: .cfi_startproc\n .cfi_def_cfa_offset 336\n .cfi_offset %rip, 72 - 336\n"             \
+    "os_rest: .cfi_startproc\n .cfi_def_cfa_offset 352\n .cfi_offset %rip, 88 - 352\n"             \
     "1: syscall\n test %rax, %rax\n jle 2f\n add (%rsp), %rax\n mov %rax, (%rsp)\n"                \
     "cmp 8(%rsp), %rax\n jne 2f\n"                                                                 \
     "mov 16(%rsp), %rsi\n mov 24(%rsp), %rdx\n mov 32(%rsp), %rax\n jmp 1b\n"                      \
     "2: mov (%rsp), %rax\n mov 40(%rsp), %rdi\n mov 48(%rsp), %rsi\n mov 56(%rsp), %rdx\n"         \
-    "mov 64(%rsp), %r10\n mov 72(%rsp), %rcx\n"                                                    \
-    "add $336, %rsp\n .cfi_def_cfa_offset 0\n .cfi_register %rip, %rcx\n"                          \
+    "mov 64(%rsp), %r10\n mov 72(%rsp), %r8\n mov 88(%rsp), %rcx\n"                                \
+    "add $352, %rsp\n .cfi_def_cfa_offset 0\n .cfi_register %rip, %rcx\n"                          \
     "notrack jmp *%rcx\n .cfi_endproc"
 
 ENTRY_FUNCTION("%rip",
@@ -84,6 +84,7 @@ void rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
     registers->rsi = first->arguments[1];
     registers->rdx = first->arguments[2];
     registers->r10 = first->arguments[3];
+    registers->r8 = first->arguments[4];
 }
 
 uintptr_t entry_frame_place(const struct user_regs_struct *registers)

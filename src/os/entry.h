@@ -52,7 +52,7 @@ struct rest_frame {
     size_t second_from;  /* a second step follows if `done` is this after the first */
     uintptr_t second[2]; /* its second and third arguments */
     long number;
-    uintptr_t given[4]; /* the arguments that the caller expects to find again */
+    uintptr_t given[6]; /* the arguments that the caller expects to find again */
     uintptr_t next_instruction;
     struct iovec piece; /* these are for the steps to point to */
     struct msghdr messages[2];

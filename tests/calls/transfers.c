@@ -222,6 +222,31 @@ CASE(transfer_from_a_terminal_reaches_its_minimum)
     }
 }
 
+static _Atomic bool is_copying;
+
+static void *copy_files(void *unused)
+{
+    int from = memfd_create("from", 0), to = memfd_create("to", 0);
+    REQUIRE(write(from, sent, BYTES) == BYTES);
+    while (is_copying) {
+        REQUIRE(lseek(to, 0, SEEK_SET) == 0 && sendfile(to, from, &(off_t){0}, BYTES) == BYTES);
+        REQUIRE(copy_file_range(from, &(off_t){0}, to, &(off_t){0}, BYTES, 0) == BYTES);
+    }
+    return unused;
+}
+
+/* These never sleep, but look for signals between pieces. */
+CASE(transfer_between_files_is_whole)
+{
+    disturb();
+    is_copying = true;
+    pthread_t copier = thread_start(copy_files, NULL);
+    for (int i = 0; i < 20; i++)
+        disturb();
+    is_copying = false;
+    thread_join(copier);
+}
+
 static void *expect_short_write(void *ends)
 {
     long moved = write(((int *)ends)[1], sent, BYTES);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -27,6 +28,15 @@ static void *read_device(void *unused)
     struct iovec pieces[] = {{data, BYTES / 2}, {data, BYTES / 2}};
     for (int fd = open("/dev/urandom", O_RDONLY);;)
         short_calls += (read(fd, data, BYTES) != BYTES) + (readv(fd, pieces, 2) != BYTES);
+    return unused;
+}
+
+static void *copy_file(void *unused)
+{
+    int from = memfd_create("from", 0), to = memfd_create("to", 0);
+    for (short_calls += write(from, data, BYTES) != BYTES;; lseek(to, 0, SEEK_SET))
+        short_calls += (sendfile(to, from, &(off_t){0}, BYTES) != BYTES) +
+                       (copy_file_range(from, &(off_t){0}, to, &(off_t){0}, BYTES, 0) != BYTES);
     return unused;
 }
 
@@ -57,7 +67,7 @@ static void *wait_on_ring(void *unused)
 
 int main(void)
 {
-    void *(*const bodies[])(void *) = {draw, read_device, wait_on_ring};
+    void *(*const bodies[])(void *) = {draw, read_device, copy_file, wait_on_ring};
     confine();
     for (size_t i = 0; i < sizeof bodies / sizeof *bodies; i++)
         pthread_create(&(pthread_t){0}, NULL, bodies[i], NULL);

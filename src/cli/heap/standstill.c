@@ -1,5 +1,6 @@
 #include "cli/heap/standstill.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -20,15 +21,13 @@
 /* What the holder sends for each thread, and with an id of 0 at the end. */
 struct held_thread {
     int id;
-    struct system_call call; /* that it was last seen in */
-    size_t bytes;            /* 0 if it is left in that call */
+    size_t bytes;
     _Alignas(16) char registers[REGISTER_BYTES];
 };
 
-struct sighted_thread {
+struct seized_thread {
     pid_t id;
-    struct system_call call;
-    bool is_left_alone;
+    struct call_snapshot before;
 };
 
 struct holder {
@@ -36,89 +35,106 @@ struct holder {
     pid_t command;
     uint64_t deadline;
     int line, other_end;
-    struct sighted_thread *threads;
+    struct seized_thread *threads;
     size_t count, awaited;
 };
 
-/* /proc shows a call only while it sleeps, which one that a stop would cut soon does. */
-static struct system_call look_at(const struct holder *holder, pid_t thread)
+static struct short_path tasks_of(const struct remote *remote)
 {
-    struct short_path path = thread_path(holder->remote->pid, thread, "/syscall");
-    uint64_t deadline = os_nanoseconds() + 2 * MILLISECOND;
-    struct system_call call;
-    while ((call = call_from_proc(path.text)).number == THREAD_IS_RUNNING &&
-           os_nanoseconds() < deadline)
-        nap(MILLISECOND / 20);
-    return call;
+    return path_with_number("/proc/", remote->pid, "/task");
 }
 
-/* One that is left alone is not even traced, or the signals that it ignores would wake it. */
+struct survey {
+    const struct remote *remote;
+    pid_t obstacle;
+};
+
+static void look_at(int id, void *context)
+{
+    struct survey *survey = context;
+    struct system_call call = call_from_proc(thread_path(survey->remote->pid, id, "/syscall").text);
+    if (call_must_not_be_cut(survey->remote, id, call))
+        survey->obstacle = id;
+}
+
+/* /proc shows a call only while it sleeps, so it takes some looks to see that none is under way. */
+static void await_fit_moment(const struct remote *remote, uint64_t deadline)
+{
+    enum { CLEAR_LOOKS = 3 };
+    deadline = min_size(deadline, os_nanoseconds() + 2 * SECOND);
+    for (int clear = 0; clear < CLEAR_LOOKS && process_state(remote->pid) != 'T';) {
+        struct survey survey = {remote, 0};
+        nap(MILLISECOND / 5);
+        os_each_number(tasks_of(remote).text, look_at, &survey);
+        clear = survey.obstacle ? 0 : clear + 1;
+        if (survey.obstacle && os_nanoseconds() > deadline)
+            fail("thread %d stays in a system call that a stop would cut short: try again, or if "
+                 "that does no harm, run gcore and then `scalemm heap --core`",
+                 survey.obstacle);
+    }
+}
+
 static void seize(int id, void *context)
 {
-    enum { MOST_IDS = 1 << 22 }; /* the kernel's limit */
-    static bool is_known[MOST_IDS];
     struct holder *holder = context;
-    if (is_known[id])
-        return;
-    is_known[id] = true;
-    struct sighted_thread thread = {id, look_at(holder, id), false};
-    thread.is_left_alone = call_must_not_be_cut(holder->remote, id, &thread.call);
-    if (thread.is_left_alone ||
-        (ptrace(PTRACE_SEIZE, id, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0))
-        *APPEND(holder->threads, holder->count) = thread;
+    struct call_snapshot before =
+        call_snapshot_from_proc(thread_path(holder->remote->pid, id, "/syscall").text);
+    if (ptrace(PTRACE_SEIZE, id, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
+        *APPEND(holder->threads, holder->count) = (struct seized_thread){id, before};
 }
 
-static void take_in(const struct holder *holder, const struct sighted_thread *sighted,
-                    uint64_t patience)
+static void repeat_wait(struct seized_thread thread)
 {
-    static struct held_thread thread;
-    thread = (struct held_thread){.id = sighted->id, .call = sighted->call};
-    if (!sighted->is_left_alone) {
-        tracee_await(thread.id, 0, max_size(patience, os_nanoseconds() + 10 * MILLISECOND));
-        if (!(thread.bytes = registers_read(thread.id, thread.registers)))
-            return;
-    }
-    send(holder->line, &thread, sizeof thread, MSG_NOSIGNAL);
-    if (!sighted->is_left_alone) {
-        tracee_repeat_wait(thread.id, (void *)thread.registers, call_snapshot_of(&thread.call));
-        short_transfer_continue(holder->remote, thread.id, (void *)thread.registers);
-    }
+    struct user_regs_struct registers;
+    if (tracee_read(thread.id, NT_PRSTATUS, &registers, sizeof registers))
+        tracee_repeat_wait(thread.id, &registers, thread.before);
 }
 
 /* A thread that was still running may have started another. */
 static void stop_threads(struct holder *holder)
 {
+    static struct held_thread thread;
     uint64_t patience = os_nanoseconds() + SECOND; /* for one that is deep in the kernel */
-    struct short_path tasks = path_with_number("/proc/", holder->remote->pid, "/task");
-    while (os_each_number(tasks.text, seize, holder) && holder->awaited < holder->count)
-        for (; holder->awaited < holder->count; holder->awaited++)
-            take_in(holder, &holder->threads[holder->awaited], patience);
+    while (os_each_number(tasks_of(holder->remote).text, seize, holder) &&
+           holder->awaited < holder->count) {
+        for (; holder->awaited < holder->count; holder->awaited++) {
+            thread.id = holder->threads[holder->awaited].id;
+            tracee_await(thread.id, 0, max_size(patience, os_nanoseconds() + 10 * MILLISECOND));
+            thread.bytes = registers_read(thread.id, thread.registers);
+            if (thread.bytes == 0)
+                continue;
+            send(holder->line, &thread, sizeof thread, MSG_NOSIGNAL);
+            short_transfer_continue(holder->remote, thread.id, (void *)thread.registers);
+            if (tracee_shows_whole_call)
+                repeat_wait(holder->threads[holder->awaited]);
+        }
+    }
     send(holder->line, &(int){0}, sizeof(int), MSG_NOSIGNAL);
 }
 
-/* The kernel lets the threads go when this process ends. */
-static int hold(void *context)
+/* False if the command is stopped or late. */
+static bool await_command(const struct holder *holder)
 {
     enum { MILLISECONDS_BETWEEN_LOOKS = 100 };
+    while (poll(&(struct pollfd){holder->line, POLLIN, 0}, 1, MILLISECONDS_BETWEEN_LOOKS) <= 0)
+        if (process_state(holder->command) == 'T' || os_nanoseconds() > holder->deadline)
+            return false;
+    return true;
+}
+
+/*
+ * The kernel lets the threads go when this process ends. Where it would not end a repeated wait for
+ * a signal that came meanwhile, waits are repeated only then.
+ */
+static int hold(void *context)
+{
     struct holder *holder = context;
     close(holder->other_end);
     stop_threads(holder);
-    while (poll(&(struct pollfd){holder->line, POLLIN, 0}, 1, MILLISECONDS_BETWEEN_LOOKS) <= 0)
-        if (process_state(holder->command) == 'T' || os_nanoseconds() > holder->deadline)
-            return EXIT_FAILURE;
-    return EXIT_SUCCESS;
-}
-
-/* Of its registers, only the stack pointer and the call's arguments are known. */
-static void add_sleeper(struct image *image, const struct held_thread *thread)
-{
-    enum { RED_ZONE_BYTES = 128 };
-    tell("thread %d is left in a system call that a stop would cut short, so a block that it has "
-         "only in a register, or changes meanwhile, may seem lost",
-         thread->id);
-    *APPEND(image->threads, image->thread_count) = (struct stopped_thread){
-        .id = thread->id, .lowest_live = thread->call.stack - RED_ZONE_BYTES};
-    image_add_registers(image, thread->call.arguments, sizeof thread->call.arguments);
+    bool has_lasted = await_command(holder);
+    for (size_t i = 0; i < holder->count && !tracee_shows_whole_call; i++)
+        repeat_wait(holder->threads[i]);
+    return has_lasted ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 struct standstill standstill_begin(struct image *image, uint64_t deadline)
@@ -127,14 +143,11 @@ struct standstill standstill_begin(struct image *image, uint64_t deadline)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         fail("cannot make a socket: %s", strerror(errno));
+    await_fit_moment(&image->remote, deadline);
     struct holder holder = {&image->remote, getpid(), deadline, ends[0], ends[1], NULL, 0, 0};
     struct standstill standstill = {run_sheltered(hold, &holder), ends[1]};
     close(ends[0]);
     while (TEMP_FAILURE_RETRY(recv(standstill.line, &thread, sizeof thread, 0)) == sizeof thread) {
-        if (thread.bytes == 0) {
-            add_sleeper(image, &thread);
-            continue;
-        }
         image_add_thread(image, thread.id, thread.registers);
         image_add_registers(image, thread.registers, thread.bytes);
     }

@@ -1,7 +1,4 @@
-/*
- * Keeps the threads of a process stopped from outside, which needs none of its code to run. One
- * that sleeps in a call that must not be cut is left asleep.
- */
+/* Keeps all threads of a process stopped from outside, which needs none of its code to run. */
 #ifndef CLI_HEAP_STANDSTILL_H
 #define CLI_HEAP_STANDSTILL_H
 
@@ -13,7 +10,10 @@ struct standstill {
     int line; /* a socket to it */
 };
 
-/* Adds the threads and their registers to the image. Fails if they cannot be traced. */
+/*
+ * Adds the threads and their registers to the image. Fails if they cannot be traced, or if one
+ * stays in a call that must not be cut.
+ */
 struct standstill standstill_begin(struct image *image, uint64_t deadline);
 
 /* Returns whether they were held all the time. */
