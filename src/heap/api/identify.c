@@ -93,8 +93,8 @@ static struct allocation identify_mapping(const void *pointer, enum heap_call ca
         misuse_stop(call, pointer,
                     is_aligned(pointer, MIN_ALIGNMENT) ? MISUSE_FREED : MISUSE_FOREIGN);
     struct mapping mapping = mapping_find(pointer);
-    if (!mapping.start)
-        return checked_or_stop(pointer, call, MISUSE_FOREIGN);
+    if (mapping.start != pointer)
+        return checked_or_stop(pointer, call, mapping.start ? MISUSE_INTERIOR : MISUSE_FOREIGN);
     return (struct allocation){.large = {mapping.start, mapping.bytes, NULL},
                                .kind = mapping.kind,
                                .heap = private_heap_around(mapping.owner)};
@@ -106,13 +106,14 @@ struct allocation identify(const void *pointer, enum heap_call call)
     struct span *span = span_find(pointer);
     if (span && span->class_id)
         return identify_in_slab(span, pointer, call);
-    struct allocation found =
-        span ? (struct allocation){.large = {span->start, span->large_pages * PAGE_BYTES, span},
-                                   .kind = span->kind,
-                                   .heap = span->is_private ? private_heap_around(slab_owner(span))
-                                                            : NULL}
-             : identify_mapping(pointer, call);
-    return found.large.start == pointer ? found : checked_or_stop(pointer, call, MISUSE_INTERIOR);
+    if (!span)
+        return identify_mapping(pointer, call);
+    if (span->start != pointer)
+        return checked_or_stop(pointer, call, MISUSE_INTERIOR);
+    return (struct allocation){.large = {span->start, span->large_pages * PAGE_BYTES, span},
+                               .kind = span->kind,
+                               .heap =
+                                   span->is_private ? private_heap_around(slab_owner(span)) : NULL};
 }
 
 bool heap_owns(const void *address)

@@ -68,8 +68,9 @@ static void update(struct run_summary *nodes, size_t node, struct run_summary su
         nodes[node] = summary;
         if (node == ROOT)
             break;
+        summary = node % 2 ? combine(nodes[node - 1], summary, half)
+                           : combine(summary, nodes[node + 1], half);
         node /= 2;
-        summary = combine(nodes[2 * node], nodes[2 * node + 1], half);
     }
 }
 
