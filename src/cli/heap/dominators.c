@@ -46,6 +46,20 @@ static void number_nodes(struct solver *solver)
     free(walk.steps);
 }
 
+/* An edge costs two cache misses in turn, so later ones are taken through them in steps. */
+static ALWAYS_INLINE void prefetch_edges(const struct solver *solver, const uint32_t *edge)
+{
+    enum { AHEAD = 16 };
+    const struct graph *graph = solver->graph;
+    size_t number = ((uintptr_t)edge - (uintptr_t)graph->targets) / sizeof *edge;
+    if (number >= excess(graph->edge_count, 2 * (size_t)AHEAD))
+        return;
+    __builtin_prefetch(&solver->result.positions[edge[2 * (size_t)AHEAD]]);
+    uint32_t to = solver->result.positions[edge[AHEAD]];
+    __builtin_prefetch(&solver->result.immediate[to]);
+    __builtin_prefetch(&solver->first_sources[to]);
+}
+
 /* The first pass counts each position's sources, and the second fills them in from the end. */
 static void reverse_edges(struct solver *solver, bool fills)
 {
@@ -60,6 +74,7 @@ static void reverse_edges(struct solver *solver, bool fills)
                 rank_start = solver->rank_starts[rank];
         for (struct edges edges = edges_of(graph, node); edges.next < edges.end; edges.next++) {
             uint32_t to = result->positions[*edges.next];
+            prefetch_edges(solver, edges.next);
             if (to < rank_start || result->immediate[to] == from)
                 continue;
             if (fills)

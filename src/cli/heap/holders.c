@@ -8,6 +8,20 @@
 static const char *const rank_names[RANK_COUNT] = {"global",   "thread-local", "stack",
                                                    "register", "mapping",      "private heap"};
 
+/* A node costs three cache misses in turn, so later ones are taken through them in steps. */
+static ALWAYS_INLINE void prefetch_queue(const struct graph *graph, const uint32_t *nearest,
+                                         const uint32_t *next, const uint32_t *end)
+{
+    enum { FIRST_STEP = 24, SECOND_STEP = 16, THIRD_STEP = 8 };
+    if (end - next <= FIRST_STEP)
+        return;
+    __builtin_prefetch(&graph->first_edges[next[FIRST_STEP]]);
+    __builtin_prefetch(edges_of(graph, next[SECOND_STEP]).next);
+    for (struct edges edges = edges_of(graph, next[THIRD_STEP]); edges.next < edges.end;
+         edges.next++)
+        __builtin_prefetch(&nearest[*edges.next]);
+}
+
 /* By node, and breadth first within each rank. No root's node is 0 if there is any block. */
 static uint32_t *nearest_roots(const struct graph *graph)
 {
@@ -18,10 +32,12 @@ static uint32_t *nearest_roots(const struct graph *graph)
         nearest[root] = root;
         if (i + 1 < graph->root_count && graph->roots[i + 1].rank == graph->roots[i].rank)
             continue;
-        for (; next < end; next++)
+        for (; next < end; next++) {
+            prefetch_queue(graph, nearest, next, end);
             for (struct edges edges = edges_of(graph, *next); edges.next < edges.end; edges.next++)
                 if (nearest[*edges.next] == 0)
                     nearest[ *end++ = *edges.next] = nearest[*next];
+        }
     }
     free(queue);
     return nearest;
