@@ -11,9 +11,6 @@
 #include "calls/devices.h"
 #include "os/cpu.h"
 
-/* No call moves more than this. */
-#define MOST_BYTES ((size_t)0x7ffff000)
-
 struct transfer {
     short events; /* POLLIN, POLLOUT, or 0 for a call that is no transfer */
     int flags;
@@ -92,7 +89,7 @@ static struct transfer transfer_of(const struct system_call *call)
 static struct iovec piece_at(const struct transfer *transfer, size_t offset)
 {
     const struct iovec *pieces = transfer->pieces ?: &transfer->whole;
-    size_t most = excess(MOST_BYTES, offset);
+    size_t most = excess(MOST_TRANSFERRED, offset);
     for (size_t i = 0; i < (transfer->pieces ? transfer->piece_count : 1); i++) {
         if (offset < pieces[i].iov_len)
             return (struct iovec){(void *)((uintptr_t)pieces[i].iov_base + offset),
@@ -181,7 +178,7 @@ static struct plan plan_for(const struct system_call *call, const struct transfe
         return (struct plan){.enough = SIZE_MAX};
     int fd = (int)call->arguments[0];
     struct stat file = {0};
-    if (!descriptor_blocks(fd) || OS_CALL(fstat, fd, &file) != 0)
+    if (OS_CALL(fstat, fd, &file) != 0 || !(S_ISREG(file.st_mode) || descriptor_blocks(fd)))
         return (struct plan){0};
     if (!S_ISSOCK(file.st_mode))
         return plan_for_file(call, &file, transfer->events, history.interruption);

@@ -4,6 +4,9 @@
 
 #include "calls/waits.h"
 
+/* No call moves more bytes than this. */
+#define MOST_TRANSFERRED ((size_t)0x7ffff000)
+
 /* By the arguments alone, and so also for some calls that would have come back short anyway. */
 bool transfer_is_short(const struct system_call *call, long result);
 

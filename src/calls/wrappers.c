@@ -96,7 +96,7 @@ static _Thread_local const struct note *volatile current_note;
 static bool may_wait(long number)
 {
     return number == SYS_splice || wait_is_known(&(struct system_call){.number = number}) ||
-           number == SYS_getrandom;
+           number == SYS_getrandom || number == SYS_copy_file_range;
 }
 
 static uint64_t of_milliseconds(long count)

@@ -1,6 +1,7 @@
 #include "cli/cut_calls.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/io_uring.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -51,7 +52,10 @@ bool call_moves_all(pid_t process, pid_t thread, struct system_call call)
 {
     const uintptr_t *in = call.arguments;
     switch (call.number) {
-    case SYS_write:
+    case SYS_write: {
+        enum file_kind kind = kind_of(process, thread, &call);
+        return kind != OTHER_FILE && (kind != PIPE || in[2] > PIPE_BUF);
+    }
     case SYS_writev:
         return kind_of(process, thread, &call) != OTHER_FILE;
     case SYS_pwritev2:
@@ -65,7 +69,7 @@ bool call_moves_all(pid_t process, pid_t thread, struct system_call call)
     case SYS_getrandom:
         return true;
     case SYS_io_uring_enter: /* it counts what it submitted, however its wait ended */
-        return (unsigned)in[1] > 0 && (unsigned)in[2] > 0 && in[3] & IORING_ENTER_GETEVENTS;
+        return (unsigned)in[1] > 0 && (unsigned)in[2] == 1 && in[3] & IORING_ENTER_GETEVENTS;
     case SYS_sendto:
     case SYS_sendmsg:
         return !(*socket_flags(&call) & UNFIT_FLAGS);
@@ -141,6 +145,8 @@ bool call_must_not_be_cut(const struct remote *remote, pid_t thread, struct syst
         return !(*socket_flags(&call) & MSG_DONTWAIT);
     case SYS_recvmmsg:
         return (unsigned)in[2] > 1 && !(in[3] & MSG_WAITFORONE);
+    case SYS_io_uring_enter: /* a second wait would miss a timer that had ended the first */
+        return (unsigned)in[2] > 1 && in[3] & IORING_ENTER_GETEVENTS;
     case SYS_io_getevents:
     case SYS_io_pgetevents:
         return (long)in[1] > 1;

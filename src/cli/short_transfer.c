@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "calls/transfers.h"
 #include "cli/cut_calls.h"
 #include "cli/tracing.h"
 #include "os/entry.h"
@@ -62,10 +63,16 @@ static bool plan_message(const struct remote *remote, struct plan *plan)
     return true;
 }
 
+static bool count_off(uintptr_t *count, size_t done)
+{
+    *count = excess(min_size(*count, MOST_TRANSFERRED), done);
+    return *count > 0;
+}
+
 static bool skip_bytes(uintptr_t start_and_count[2], size_t done)
 {
     start_and_count[0] += done;
-    return (start_and_count[1] = excess(start_and_count[1], done)) > 0;
+    return count_off(&start_and_count[1], done);
 }
 
 /* False if nothing is left. A send that has moved some bytes raises no SIGPIPE. */
@@ -84,9 +91,9 @@ static bool plan_rest(const struct remote *remote, struct plan *plan)
     case SYS_recvmsg:
         return plan_message(remote, plan);
     case SYS_sendfile: /* the kernel has moved the offset on */
-        return (in[3] = excess(in[3], done)) > 0;
+        return count_off(&in[3], done);
     case SYS_copy_file_range:
-        return (in[4] = excess(in[4], done)) > 0;
+        return count_off(&in[4], done);
     case SYS_io_uring_enter: /* only the wait is left, which returns 0 */
         in[1] = 0;
         return done == (unsigned)plan->frame.given[1];

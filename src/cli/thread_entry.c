@@ -56,12 +56,11 @@ static void note_stack(const char *line, void *context)
  * For the handler, and another on top of it. The first stack grows. Go, which shows by a handler
  * for preemption, has tiny stacks side by side; a thread's own has its thread pointer at the top.
  */
-static bool has_room(const struct remote *remote, pid_t thread,
-                     const struct user_regs_struct *registers)
+bool thread_has_room(const struct remote *remote, pid_t thread, uintptr_t lowest_live)
 {
     enum { ROOM = 16 * KIB };
     _Alignas(16) char all[REGISTER_BYTES];
-    struct stack_search search = {.address = registers_lowest_live(registers)};
+    struct stack_search search = {.address = lowest_live};
     os_each_line(thread_path(remote->pid, thread, "/maps").text, note_stack, &search);
     struct extent stack = search.area.extent;
     bool is_own = registers_read(thread, all) > 0 &&
@@ -131,8 +130,9 @@ enum entry_result thread_enter(const struct remote *remote, pid_t thread,
     struct entry_frame frame = {.registers = *registers, .info = *info};
     struct user_regs_struct entering =
         entry_registers(registers, (uintptr_t)remote->descriptor.entry);
-    enum entry_result result =
-        has_room(remote, thread, registers) ? ENTRY_NOT_NOW : ENTRY_LACKS_ROOM;
+    enum entry_result result = thread_has_room(remote, thread, registers_lowest_live(registers))
+                                   ? ENTRY_NOT_NOW
+                                   : ENTRY_LACKS_ROOM;
     if (result == ENTRY_NOT_NOW &&
         ptrace(PTRACE_GETSIGMASK, thread, sizeof frame.mask, &frame.mask) == 0 &&
         !(frame.mask & signal_bit(RESERVED_SIGNAL)) &&

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "calls/call_snapshot.h"
+#include "cli/cut_calls.h"
 #include "cli/support.h"
 #include "cli/thread_entry.h"
 #include "cli/tracing.h"
@@ -132,8 +133,11 @@ static int hold_and_send(void *context)
     pid_t thread = sending->thread;
     struct user_regs_struct registers;
     struct interruption seen;
-    struct call_snapshot snapshot =
-        call_snapshot_from_proc(thread_path(remote->pid, thread, "/syscall").text);
+    struct system_call call = call_from_proc(thread_path(remote->pid, thread, "/syscall").text);
+    struct call_snapshot snapshot = call_snapshot_of(&call);
+    if (!sending->has_handler && call_must_not_be_cut(remote, thread, call) &&
+        !thread_has_room(remote, thread, call.stack))
+        return ENTRY_LACKS_ROOM;
     if (ptrace(PTRACE_SEIZE, thread, 0, 0) != 0)
         return sending->has_handler ? (int)send(sending, snapshot)
                : errno == EPERM     ? CANNOT_TRACE

@@ -1,5 +1,6 @@
 /* A call that is stopped when it has moved a part of its data goes on to move the rest. */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/net_tstamp.h>
 #include <netinet/in.h>
 #include <signal.h>
@@ -227,8 +228,10 @@ static _Atomic bool is_copying;
 static void *copy_files(void *unused)
 {
     int from = memfd_create("from", 0), to = memfd_create("to", 0);
-    REQUIRE(write(from, sent, BYTES) == BYTES);
+    REQUIRE(write(from, sent, BYTES) == BYTES && fcntl(from, F_SETFL, O_NONBLOCK) == 0);
     while (is_copying) {
+        REQUIRE(syscall(SYS_copy_file_range, from, &(off_t){0}, to, &(off_t){0}, BYTES, 0) ==
+                BYTES);
         REQUIRE(lseek(to, 0, SEEK_SET) == 0 && sendfile(to, from, &(off_t){0}, BYTES) == BYTES);
         REQUIRE(copy_file_range(from, &(off_t){0}, to, &(off_t){0}, BYTES, 0) == BYTES);
     }

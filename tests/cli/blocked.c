@@ -11,6 +11,7 @@
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "tests/cli/confine.h"
@@ -80,12 +81,28 @@ static void ignore(int number)
     (void)number;
 }
 
+/* Such a stack, in a program with such a handler, may have no room for ours. */
+static int transfer_like_go(char *argument)
+{
+    static char stack[1 << 16];
+    static ucontext_t fiber, back;
+    (void)signal(SIGURG, ignore);
+    free(malloc(1));
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    fiber.uc_link = &back;
+    makecontext(&fiber, (void (*)(void))transfer, 1, argument);
+    return swapcontext(&back, &fiber);
+}
+
 int main(int argc, char **argv)
 {
     pthread_t threads[MOST_CALLS];
     for (size_t i = 0; i < BYTES; i++)
         pattern[i] = (char)(i % 251);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_RESTART}, NULL);
+    if (getenv("LIKE_GO"))
+        return transfer_like_go(argv[1]);
     if (getenv("CONFINED"))
         confine();
     for (int i = 1; i < argc - 1; i++)
