@@ -75,6 +75,8 @@ void sums_finish(struct heap_stats *stats, const struct page_counts *pages)
     stats->totals.live_bytes = all.live_bytes;
     stats->totals.resident_bytes = all.resident_bytes + stats->free_page_bytes;
     stats->totals.cached_bytes += stats->free_page_bytes;
+    /* Pages that move between heaps meanwhile may be counted in both. */
     stats->totals.mapped_bytes =
-        pages->mapped * PAGE_BYTES + stats->mapping_bytes + stats->bookkeeping_bytes;
+        max_size(pages->mapped * PAGE_BYTES + stats->mapping_bytes, stats->totals.resident_bytes) +
+        stats->bookkeeping_bytes;
 }

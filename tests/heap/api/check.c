@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "heap/api/sums.h"
 #include "heap/cache/threads.h"
 #include "heap/page/footprint.h"
 #include "heap/page/mappings.h"
@@ -97,11 +98,26 @@ UNIT_TEST(mappings)
     expect_fault("D1:", &mapping_table.array->bytes, 40);
 }
 
+/* Counts are read while threads run, so they can show spans that are gone. */
+static void totals_stay_in_order(void **unused)
+{
+    static struct heap_stats stats = {.tiers[TIER_LARGE] = {2, 8 * MIB, 8 * MIB}};
+    (void)unused;
+    sums_finish(&stats, &(struct page_counts){.mapped = PAGES_PER_SEGMENT});
+    assert_in_range(stats.totals.resident_bytes, stats.totals.live_bytes,
+                    stats.totals.mapped_bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(slabs), cmocka_unit_test(spans), cmocka_unit_test(free_pages),
-        cmocka_unit_test(heaps), cmocka_unit_test(bins),  cmocka_unit_test(mappings),
+        cmocka_unit_test(slabs),
+        cmocka_unit_test(spans),
+        cmocka_unit_test(free_pages),
+        cmocka_unit_test(heaps),
+        cmocka_unit_test(bins),
+        cmocka_unit_test(mappings),
+        cmocka_unit_test(totals_stay_in_order),
     };
     make_heap();
     return cmocka_run_group_tests(tests, NULL, NULL);
