@@ -188,10 +188,16 @@ static struct arena *grow(struct arena *arena, size_t needed, bool looks_ahead)
     return NULL;
 }
 
+/* While one thread waits in mmap, every other may run out too. Only the first maps ahead. */
 struct arena *address_space_grow(struct arena *arena, size_t pages)
 {
+    STARTUP_DATA static _Atomic size_t growers;
     size_t needed = divide_up(pages, PAGES_PER_SEGMENT);
-    return grow(arena, needed, true) ?: grow(arena, needed, false);
+    bool is_first = atomic_fetch_add_explicit(&growers, 1, memory_order_relaxed) == 0;
+    struct arena *grown = is_first ? grow(arena, needed, true) : NULL;
+    grown = grown ?: grow(arena, needed, false);
+    atomic_fetch_sub_explicit(&growers, 1, memory_order_relaxed);
+    return grown;
 }
 
 /* Lookups stop finding them first, since the addresses may be another mapping's at once. */

@@ -3,6 +3,7 @@
 #include <scalemm.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "heap/api/stats.h"
 #include "heap/base/meta.h"
@@ -246,7 +247,7 @@ UNIT_TEST(reading_statistics_takes_no_lock_of_an_idle_thread)
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*): the linker's names */
 __typeof__(os_syscall) __real_os_syscall, __wrap_os_syscall;
 
-static bool watches_calls;
+static bool watches_calls, maps_slowly;
 static _Atomic bool calls_seen[512], advice_seen[32];
 
 static void require_not_held(const struct lock *lock, enum lock_kind kind, void *number)
@@ -264,6 +265,8 @@ long __wrap_os_syscall(long number, long a, long b, long c, long d, long e, long
         if (number == SYS_madvise)
             advice_seen[c] = true;
     }
+    if (maps_slowly && number == SYS_mmap && (size_t)b > SEGMENT_BYTES)
+        usleep(20000);
     return __real_os_syscall(number, a, b, c, d, e, f);
 }
 
@@ -323,12 +326,28 @@ UNIT_TEST(no_system_call_is_made_under_an_inner_lock)
     child_run(reach_every_call, NULL);
 }
 
+static void grow_while_mapping_is_slow(void *unused)
+{
+    (void)unused;
+    maps_slowly = true;
+    run_crowd(&(struct result){.threads = MOST_THREADS});
+    size_t mapped = page_counts.mapped;
+    REQUIRE_THAT(mapped <= 2 * used_pages() + MOST_THREADS * PAGES_PER_SEGMENT,
+                 "%zu pages are mapped for %zu", mapped, used_pages());
+}
+
+UNIT_TEST(threads_that_grow_at_once_do_not_each_map_ahead)
+{
+    child_run(grow_while_mapping_is_slow, NULL);
+}
+
 /* The last one alone uses this process's heap, so that the others' children start with none. */
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_larger_crowd_takes_no_more_shared_locks_and_keeps_its_batches),
         cmocka_unit_test(no_system_call_is_made_under_an_inner_lock),
+        cmocka_unit_test(threads_that_grow_at_once_do_not_each_map_ahead),
         cmocka_unit_test(reading_statistics_takes_no_lock_of_an_idle_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
