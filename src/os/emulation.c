@@ -11,8 +11,11 @@
 
 enum answer { UNKNOWN, NATIVE, EMULATED };
 
-/* A refusal, as under mlockall, shows that the advice is heard. */
-static COLD enum answer try_discarding(void)
+/*
+ * A refusal, as under mlockall, shows that the advice is heard. Another thread may get the same
+ * address next, and only the kernel orders its writes after ours.
+ */
+static RACY enum answer try_discarding(void)
 {
     size_t bytes = os_page_size();
     long page = OS_CALL(mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

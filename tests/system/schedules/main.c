@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "os/emulation.h"
 #include "tests/system/schedules/cases.h"
 #include "tests/system/schedules/explorer.h"
 
@@ -23,8 +22,6 @@ void note_outcome(size_t outcome)
 
 int main(int argc, char **argv)
 {
-    /* Two actors that each made this trial could get the same page in turn, which is no race. */
-    emulator_ignores_discards();
     outcomes =
         mmap(NULL, sizeof *outcomes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (size_t i = 0; argc == 3 && i < COUNT_OF(cases); i++) {
