@@ -15,7 +15,7 @@ enum { MOST_SEGMENTS_AHEAD = 32 };
 NOT_A_ROOT static struct {
     _Atomic size_t origin;
     _Atomic size_t next_leaf; /* where to try when an arena's leaves are full */
-    _Atomic size_t private_leaves;
+    _Atomic size_t private_leaves, growers;
     uintptr_t lowest, highest; /* under page_map.lock */
 } space = {.lowest = UINTPTR_MAX};
 
@@ -167,11 +167,24 @@ static struct arena *grow_from(struct leaf *leaf, size_t first, size_t needed, b
     return count > 0 ? map_segments(leaf, first, first + count) : NULL;
 }
 
+/* While one thread waits in mmap, every other may run out too. Only the first maps ahead. */
+static bool join_growers(void)
+{
+    return atomic_fetch_add_explicit(&space.growers, 1, memory_order_relaxed) == 0;
+}
+
+static struct arena *leave_growers(struct arena *grown)
+{
+    atomic_fetch_sub_explicit(&space.growers, 1, memory_order_relaxed);
+    return grown;
+}
+
 struct arena *address_space_grow_at(char *wish, size_t pages)
 {
+    bool is_first = join_growers();
     lock_acquire(&leaf_of(wish)->arena->lock);
-    return grow_from(leaf_of(wish), segment_number(wish), divide_up(pages, PAGES_PER_SEGMENT),
-                     true);
+    return leave_growers(grow_from(leaf_of(wish), segment_number(wish),
+                                   divide_up(pages, PAGES_PER_SEGMENT), is_first));
 }
 
 static struct arena *grow(struct arena *arena, size_t needed, bool looks_ahead)
@@ -188,16 +201,11 @@ static struct arena *grow(struct arena *arena, size_t needed, bool looks_ahead)
     return NULL;
 }
 
-/* While one thread waits in mmap, every other may run out too. Only the first maps ahead. */
 struct arena *address_space_grow(struct arena *arena, size_t pages)
 {
-    STARTUP_DATA static _Atomic size_t growers;
     size_t needed = divide_up(pages, PAGES_PER_SEGMENT);
-    bool is_first = atomic_fetch_add_explicit(&growers, 1, memory_order_relaxed) == 0;
-    struct arena *grown = is_first ? grow(arena, needed, true) : NULL;
-    grown = grown ?: grow(arena, needed, false);
-    atomic_fetch_sub_explicit(&growers, 1, memory_order_relaxed);
-    return grown;
+    struct arena *grown = join_growers() ? grow(arena, needed, true) : NULL;
+    return leave_growers(grown ?: grow(arena, needed, false));
 }
 
 /* Lookups stop finding them first, since the addresses may be another mapping's at once. */
