@@ -227,6 +227,25 @@ static struct attempt receive_with_control(const struct system_call *step, struc
 }
 
 /*
+ * The first call has overwritten the size of the control buffer. Unless a wrapper has noted that,
+ * we know only of the part that was filled, and leave a piece that needs more to the program.
+ */
+static struct attempt receive(const struct system_call *step, struct iovec piece,
+                              struct msghdr *receipt, size_t noted_bytes)
+{
+    if (noted_bytes > 0)
+        return receive_with_control(step, piece, receipt, noted_bytes);
+    struct msghdr trial = *receipt;
+    struct system_call peek = *step;
+    peek.arguments[3] |= MSG_PEEK;
+    struct attempt seen = receive_with_control(&peek, piece, &trial, receipt->msg_controllen);
+    if (seen.result <= 0 || trial.msg_flags & MSG_CTRUNC)
+        return seen.result <= 0 ? seen : (struct attempt){0};
+    piece.iov_len = seen.result;
+    return receive_with_control(step, piece, receipt, receipt->msg_controllen);
+}
+
+/*
  * A socket tells of an error only once, and that has to be to the program's next call. Without a
  * hang-up, the error is only a notice in its queue, and polling is of no more use.
  */
@@ -254,8 +273,6 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
     struct plan plan = plan_for(call, &transfer, history);
     bool may_be_ready = false;
     size_t done = result;
-    if (transfer.receipt && history.given == 0)
-        return result;
     if (done < plan.enough && transfer.flags & MSG_PEEK)
         return CALL_AGAIN;
     for (bool goes_on = true; goes_on && done < plan.enough;) {
@@ -265,9 +282,9 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
                                    !becomes_ready((int)call->arguments[0], transfer.events, &plan)))
             break;
         struct system_call step = call_for(piece, call, transfer.events, &plan);
-        struct attempt attempt =
-            transfer.receipt ? receive_with_control(&step, piece, transfer.receipt, history.given)
-                             : os_attempt(&step);
+        struct attempt attempt = transfer.receipt
+                                     ? receive(&step, piece, transfer.receipt, history.given)
+                                     : os_attempt(&step);
         done += attempt.result > 0 ? attempt.result : 0;
         bool blocks = !(plan.flags & MSG_DONTWAIT) || call->number == SYS_sendfile;
         /* A socket may take the next piece long before it polls as ready. */

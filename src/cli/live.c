@@ -90,7 +90,7 @@ static void let_time_pass(struct inquiry *inquiry, uint64_t nanoseconds)
 static void take_profile(struct inquiry *inquiry, uint64_t window, struct findings *findings)
 {
     struct findings before = findings_new();
-    heartbeat_send(&inquiry->remote);
+    heartbeat_send(&inquiry->remote, UINT64_MAX);
     bool is_new = ask(inquiry, REQUEST_WINDOW);
     if (is_new && !window)
         tell("process %d was not sampling, so it will for 10 s; --for chooses the time",

@@ -20,6 +20,11 @@ bool remote_read(const struct remote *remote, const void *address, void *copy, s
     return is_whole;
 }
 
+bool remote_is_alive(const struct remote *remote)
+{
+    return remote_read(remote, remote->descriptor.self, &(char){0}, 1);
+}
+
 bool remote_has_our_layout(const struct remote *remote)
 {
     static const uint32_t layout[] = DESCRIPTOR_LAYOUT;

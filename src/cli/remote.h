@@ -26,6 +26,9 @@ void remote_close(const struct remote *remote);
 /* On failure the copy is all zero. */
 bool remote_read(const struct remote *remote, const void *address, void *copy, size_t bytes);
 
+/* False once the process has ended or become another program: its old memory is then gone. */
+bool remote_is_alive(const struct remote *remote);
+
 /* Sets the descriptor, if it lies there. */
 bool remote_search(struct remote *remote, const char *start, const char *end);
 

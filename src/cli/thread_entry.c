@@ -143,7 +143,7 @@ enum entry_result thread_enter(const struct remote *remote, pid_t thread,
         result = see_through(remote, thread, &frame);
     }
     if (result != ENTRY_MADE && result != ENTRY_UNSEEN) {
-        tracee_repeat_wait(thread, registers, reserved_signal_call_snapshot(info));
+        tracee_repeat_wait(thread, registers, reserved_signal_call_snapshot(info), &(uint64_t){0});
         short_transfer_continue(remote, thread, registers);
     }
     ptrace(PTRACE_DETACH, thread, 0, result == ENTRY_MADE ? (long)RESERVED_SIGNAL : 0);

@@ -109,18 +109,13 @@ struct sending {
     uint64_t deadline;
 };
 
-/* After an exec the signal would kill. The old memory can then no longer be read. */
-static bool is_same_program(const struct remote *remote)
-{
-    return remote_read(remote, remote->descriptor.self, &(char){0}, 1);
-}
-
+/* After an exec the signal would kill. */
 static enum entry_result send(const struct sending *sending, struct call_snapshot snapshot)
 {
     const struct remote *remote = sending->remote;
     siginfo_t info = reserved_signal_for(snapshot, PURPOSE_ANSWER);
     bool is_sent =
-        is_in_set(remote->pid, sending->thread, "SigCgt:") && is_same_program(remote) &&
+        is_in_set(remote->pid, sending->thread, "SigCgt:") && remote_is_alive(remote) &&
         OS_CALL(rt_tgsigqueueinfo, remote->pid, sending->thread, RESERVED_SIGNAL, &info) == 0;
     return is_sent ? ENTRY_MADE : ENTRY_NOT_NOW;
 }
@@ -148,7 +143,7 @@ static int hold_and_send(void *context)
         return ENTRY_NOT_NOW;
     if (tracee_shows_whole_call && tracee_interruption(&registers, &seen))
         snapshot = call_snapshot_of(&seen.call);
-    if (sending->has_handler || !is_same_program(remote))
+    if (sending->has_handler || !remote_is_alive(remote))
         return send(sending, snapshot);
     siginfo_t info = reserved_signal_for(snapshot, PURPOSE_ANSWER);
     return thread_enter(remote, thread, &registers, &info);

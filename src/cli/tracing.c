@@ -84,27 +84,25 @@ bool tracee_write(pid_t thread, struct user_regs_struct *registers)
                   &(struct iovec){registers, sizeof *registers}) == 0;
 }
 
-/* A signal for the whole process ends only one wait: the first that we are asked about. */
-static bool has_handler_coming(pid_t thread)
+static bool has_handler_coming(pid_t thread, uint64_t *claimed)
 {
-    static uint64_t claimed;
     struct short_path path = thread_path(thread, thread, "/status");
     uint64_t heeded =
         os_read_field(path.text, "SigCgt:", 16, 0) & ~os_read_field(path.text, "SigBlk:", 16, 0);
-    uint64_t shared = os_read_field(path.text, "ShdPnd:", 16, 0) & heeded & ~claimed;
-    claimed |= shared;
+    uint64_t shared = os_read_field(path.text, "ShdPnd:", 16, 0) & heeded & ~*claimed;
+    *claimed |= shared;
     return shared || os_read_field(path.text, "SigPnd:", 16, 0) & heeded;
 }
 
 /* A handler of the program's still ends the wait. Where the kernel shows the call, it sees to that.
  */
 void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers,
-                        struct call_snapshot before)
+                        struct call_snapshot before, uint64_t *claimed)
 {
     struct interruption seen = tracee_return(registers);
     if (seen.result == -EINTR &&
         (tracee_shows_whole_call
              ? seen.call.number >= 0
-             : call_snapshot_completes(before, &seen.call) && !has_handler_coming(thread)))
+             : call_snapshot_completes(before, &seen.call) && !has_handler_coming(thread, claimed)))
         tracee_set_result(thread, registers, &seen.call, CALL_AGAIN);
 }

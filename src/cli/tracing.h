@@ -30,9 +30,10 @@ bool tracee_write(pid_t thread, struct user_regs_struct *registers);
 
 /*
  * For a stopped thread that gets no signal of ours, and was seen so before the stop: has it make a
- * wait again that the stop ended.
+ * wait again that the stop ended. A signal for the whole process ends only one wait, and is then
+ * added to `claimed`.
  */
 void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers,
-                        struct call_snapshot before);
+                        struct call_snapshot before, uint64_t *claimed);
 
 #endif

@@ -7,6 +7,7 @@
 #include "gc/roots/dead_stack.h"
 #include "gc/roots/roots.h"
 #include "gc/stop/stop_by_signal.h"
+#include "gc/stop/world.h"
 #include "modes/window.h"
 #include "os/cpu.h"
 #include "os/kept_stderr.h"
@@ -20,6 +21,8 @@
 
 struct requests requests;
 
+/* These belong to the report job. */
+static uint64_t served; /* a ticket */
 static struct task copy;
 
 static void answer(uint64_t ticket, int error, int fd)
@@ -29,79 +32,112 @@ static void answer(uint64_t ticket, int error, int fd)
     requests.answered = ticket;
 }
 
-static void offer(uint64_t ticket, int fd)
+static void offer(int fd)
 {
-    answer(ticket, 0, fd);
+    answer(served, 0, fd);
     uint64_t deadline = os_nanoseconds() + TIME_TO_TAKE;
-    for (size_t turn = 0; requests.taken != ticket && os_nanoseconds() < deadline; turn++)
+    for (size_t turn = 0; requests.taken != served && os_nanoseconds() < deadline; turn++)
         os_back_off(turn);
     requests.fd = -1;
 }
 
-static void report_and_offer(uint64_t ticket, const struct caller *searcher, bool may_copy)
+static void report_and_offer(const struct caller *searcher, bool may_copy)
 {
     long fd = OS_CALL(memfd_create, REPORT_FILE_NAME, MFD_CLOEXEC);
     fd = os_failed(fd) ? fd : fd_move_out_of_the_way((int)fd);
     int error =
         os_failed(fd) ? (int)-fd : report_write_to((int)fd, searcher, may_copy ? &copy : NULL);
     if (error)
-        answer(ticket, error, -1);
+        answer(served, error, -1);
     else
-        offer(ticket, (int)fd);
+        offer((int)fd);
     if (!os_failed(fd))
         OS_CALL(close, fd);
 }
 
-static _Noreturn void wait_to_be_read(void)
+static struct heartbeat commands_heartbeat(void)
 {
-    struct heartbeat heartbeat =
-        heartbeat_start(&requests.heartbeat, MILLISECONDS_WITHOUT_HEARTBEAT);
-    _Atomic uint32_t never_woken = 0;
+    return heartbeat_start(&requests.heartbeat, MILLISECONDS_WITHOUT_HEARTBEAT);
+}
+
+static void show_threads(void)
+{
     requests.threads = dead_stacks_threads();
     requests.registers = roots_words();
     requests.is_ready = true;
+}
+
+static void sleep_for(uint64_t nanoseconds)
+{
+    os_wait(&(_Atomic uint32_t){0}, 0, nanoseconds);
+}
+
+static _Noreturn void be_read_as_copy(void)
+{
+    struct heartbeat heartbeat = commands_heartbeat();
+    show_threads();
     while (heartbeat_goes_on(&heartbeat))
-        os_wait(&never_woken, 0, 50 * MILLISECOND);
+        sleep_for(50 * MILLISECOND);
     for (;;)
         OS_CALL(exit_group, 0);
 }
 
-static int make_copy(struct caller caller)
+/* A later command's heartbeat must not keep the threads stopped, since it waits for one of them. */
+static void be_read_in_place(void)
+{
+    struct heartbeat heartbeat = commands_heartbeat();
+    show_threads();
+    answer(served, 0, -1);
+    while (heartbeat_goes_on(&heartbeat) && requests.asked == served && world_is_still())
+        sleep_for(MILLISECOND);
+    requests.is_ready = false;
+}
+
+static void make_copy(struct caller caller)
 {
     uint64_t start = os_nanoseconds();
-    int id = inspect_from_outside(caller);
-    if (id == 0)
-        wait_to_be_read();
+    int id = inspect_from_outside(caller, true, be_read_as_copy);
     copy = (struct task){.id = id > 0 ? id : 0};
     requests.copy = copy.id;
     requests.pause = os_nanoseconds() - start;
-    return id > 0 ? 0 : ECHILD;
+    answer(served, id > 0 ? 0 : ECHILD, -1);
+}
+
+static void hold_still(struct caller caller)
+{
+    inspect_from_outside(caller, false, be_read_in_place);
+    if (requests.answered != served)
+        answer(served, EBUSY, -1);
 }
 
 static int open_window(void)
 {
     if (options.sample_bytes > 0)
         return EALREADY;
-    window_open(heartbeat_start(&requests.heartbeat, MILLISECONDS_WITHOUT_HEARTBEAT));
+    window_open(commands_heartbeat());
     return 0;
 }
 
 static void serve(struct caller caller)
 {
-    uint64_t ticket = requests.heard;
+    served = requests.heard;
     uint64_t kind = requests.kind;
     bool searches = kind == REQUEST_LEAKS || kind == REQUEST_LEAKS_IN_PLACE;
     if (!task_has_ended(&copy)) /* the program may have reaped it, and its id be another's */
         task_kill(&copy);
     task_join(&copy);
-    if (searches || kind == REQUEST_COPY)
+    if (searches || kind == REQUEST_COPY || kind == REQUEST_HOLD)
         collector_allow_inspection();
     if (searches || (kind == REQUEST_PROFILE && sampling_bytes > 0))
-        report_and_offer(ticket, searches ? &caller : NULL, kind == REQUEST_LEAKS);
-    else if (kind == REQUEST_WINDOW || kind == REQUEST_COPY)
-        answer(ticket, kind == REQUEST_COPY ? make_copy(caller) : open_window(), -1);
+        report_and_offer(searches ? &caller : NULL, kind == REQUEST_LEAKS);
+    else if (kind == REQUEST_COPY)
+        make_copy(caller);
+    else if (kind == REQUEST_HOLD)
+        hold_still(caller);
+    else if (kind == REQUEST_WINDOW)
+        answer(served, open_window(), -1);
     else
-        answer(ticket, kind == REQUEST_TIDYING ? 0 : ENOTSUP, -1);
+        answer(served, kind == REQUEST_TIDYING ? 0 : ENOTSUP, -1);
 }
 
 void answers_start(void)

@@ -1,7 +1,8 @@
 /*
- * How the scalemm command asks a process for a report, or for a copy of itself. The process has no
- * thread of ours, so one of the program's answers, in the handler of the reserved signal. Unless it
- * `is_served`, the process may lack that handler, and the command enters it as in os/entry.h.
+ * How the scalemm command asks a process for a report, for a copy of itself, or to hold still. The
+ * process has no thread of ours, so one of the program's answers, in the handler of the reserved
+ * signal. Unless it `is_served`, the process may lack that handler, and the command enters it as in
+ * os/entry.h.
  *
  * The command finds `struct requests` through the debug descriptor, and reaches it through
  * /proc/PID/mem, which takes the right to trace. It locks that file with flock() against other
@@ -13,7 +14,7 @@
  *   3. if `fd` is one, opens it through /proc, and writes its ticket to `taken`;
  *   4. waits for a lock on that file, which its writer holds until the report is whole.
  *
- * A window of sampling, and a copy, last while the command keeps changing their `heartbeat`.
+ * A window of sampling, a copy and a hold last while the command keeps changing their `heartbeat`.
  */
 #ifndef REPORT_REQUESTS_H
 #define REPORT_REQUESTS_H
@@ -32,7 +33,8 @@ enum request_kind {
     REQUEST_TIDYING,
     REQUEST_WINDOW,
     REQUEST_COPY,
-    REQUEST_LEAKS_IN_PLACE
+    REQUEST_LEAKS_IN_PLACE,
+    REQUEST_HOLD
 };
 
 enum { MILLISECONDS_WITHOUT_HEARTBEAT = 2000 };
@@ -46,7 +48,7 @@ struct requests {
     _Atomic int64_t fd;    /* negative once it is closed, which is soon even if it is not taken */
     _Atomic uint64_t copy, pause; /* its id, and the nanoseconds that making it took */
 
-    /* In the copy, once it is ready. */
+    /* In the copy or during the hold, while it is ready. */
     struct extent threads, registers; /* of struct stopped_thread, and of words */
     _Atomic uint64_t is_ready;
 };

@@ -4,6 +4,7 @@
  */
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "tests/cli/confine.h"
+#include "tests/cli/obstacles.h"
 
 enum { BYTES = 251 * 4096, LOW_WATER = 1000, MOST_CALLS = 16 };
 
@@ -26,12 +27,32 @@ static ssize_t send_file(int fd, const char *data)
     return write(file, data, BYTES) == BYTES ? sendfile(fd, file, &(off_t){0}, BYTES) : -1;
 }
 
-/* It waits for more than comes at first, and then takes the rest. */
+/* It waits for more than comes at first, and then takes the rest, which is never nothing. */
 static ssize_t read_from_low_water(int fd, char *data)
 {
     setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &(int){LOW_WATER}, sizeof(int));
-    ssize_t first = read(fd, data, BYTES);
+    ssize_t first = read(fd, data, BYTES / 2);
     return first < LOW_WATER ? first : first + recv(fd, data + first, BYTES - first, MSG_WAITALL);
+}
+
+static bool has_descriptors;
+
+/* Bytes that bring descriptors may be left for a second call. */
+static ssize_t receive_with_control(int fd, struct msghdr *message, char *data)
+{
+    long control[8];
+    message->msg_control = control;
+    message->msg_controllen = sizeof control;
+    ssize_t first = recvmsg(fd, message, MSG_WAITALL);
+    if (first < 0 || first == BYTES)
+        return first;
+    struct msghdr rest = {.msg_iov = &(struct iovec){data + first, BYTES - first},
+                          .msg_iovlen = 1,
+                          .msg_control = control,
+                          .msg_controllen = sizeof control};
+    ssize_t second = recvmsg(fd, &rest, MSG_WAITALL);
+    has_descriptors = rest.msg_controllen > 0;
+    return has_descriptors ? first + second : first;
 }
 
 static ssize_t call(const char *name, int fd, char *data)
@@ -44,11 +65,8 @@ static ssize_t call(const char *name, int fd, char *data)
     int count = sizeof pieces / sizeof *pieces;
     struct mmsghdr batch = {.msg_hdr = {.msg_iov = pieces, .msg_iovlen = count}};
     struct msghdr *message = &batch.msg_hdr;
-    char control[64];
-    if (strcmp(name, "recvmsg-control") == 0) {
-        message->msg_control = control;
-        message->msg_controllen = sizeof control;
-    }
+    if (strcmp(name, "recvmsg-control") == 0)
+        return receive_with_control(fd, message, data);
     if (strcmp(name, "sendmmsg") == 0)
         return sendmmsg(fd, &batch, 1, 0) == 1 ? (ssize_t)batch.msg_len : -1;
     return strcmp(name, "write") == 0          ? write(fd, data, BYTES)
@@ -68,10 +86,11 @@ static void *transfer(void *argument)
     int fd = (int)strtol(number, NULL, 10);
     char *data = name[0] == 'r' ? calloc(1, BYTES) : pattern;
     ssize_t moved = call(name, fd, data);
-    dprintf(STDOUT_FILENO, "%s %s\n", name,
+    dprintf(STDOUT_FILENO, "%s %s%s\n", name,
             moved == BYTES && memcmp(data, pattern, BYTES) == 0 ? "whole"
             : moved > 0 && moved < BYTES                        ? "short"
-                                                                : "wrong");
+                                                                : "wrong",
+            has_descriptors ? ", with descriptors" : "");
     close(fd);
     return data;
 }
@@ -103,8 +122,7 @@ int main(int argc, char **argv)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_RESTART}, NULL);
     if (getenv("LIKE_GO"))
         return transfer_like_go(argv[1]);
-    if (getenv("CONFINED"))
-        confine();
+    set_up_obstacles_from_environment();
     for (int i = 1; i < argc - 1; i++)
         pthread_create(&threads[i], NULL, transfer, argv[i]);
     transfer(argv[argc - 1]);

@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/cli/obstacles.h"
+
 static void require(int holds, const char *what)
 {
     if (!holds) {
@@ -90,6 +92,7 @@ int main(void)
     char line[16];
     pthread_t thread;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child}, NULL);
+    set_up_obstacles_from_environment();
     for (int i = 0; i < JOBS; i++)
         pthread_create(&thread, NULL, repeat, &jobs[i]);
     do {

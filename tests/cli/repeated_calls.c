@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "tests/cli/confine.h"
+#include "tests/cli/obstacles.h"
 
 enum { BYTES = 1 << 20 };
 

@@ -102,48 +102,86 @@ static void *read_array(const struct remote *remote, struct extent extent)
     return array;
 }
 
+static bool is_ready(const struct remote *remote)
+{
+    uint64_t ready = 0;
+    remote_read(remote, &remote->descriptor.requests->is_ready, &ready, sizeof ready);
+    return ready;
+}
+
+/* As the process itself has found them. */
+static void read_threads(struct image *image)
+{
+    const struct remote *remote = &image->remote;
+    struct requests requests = {0};
+    remote_read(remote, remote->descriptor.requests, &requests, sizeof requests);
+    image->threads = read_array(remote, requests.threads);
+    image->thread_count = extent_bytes(requests.threads) / sizeof *image->threads;
+    image->registers = read_array(remote, requests.registers);
+    image->register_count = extent_bytes(requests.registers) / sizeof *image->registers;
+}
+
 static bool open_copy(const struct inquiry *inquiry, struct image *image)
 {
     struct remote copy = inquiry->remote;
-    struct requests requests = {0};
     snprintf(copy.task_folder, sizeof copy.task_folder, "/proc/%d", find_copy(inquiry));
     if ((copy.memory = open_in_proc(&copy, "mem", O_RDWR)) < 0)
         return false;
-    heartbeat_send(&copy);
+    heartbeat_send(&copy, UINT64_MAX);
     int score = open_in_proc(&copy, "oom_score_adj", O_WRONLY);
     dprintf(score, "1000"); /* if memory runs out after all, the kernel kills the copy first */
     close(score);
-    for (uint64_t ready = 0; !ready; nap(MILLISECOND / 5)) {
+    for (; !is_ready(&copy); nap(MILLISECOND / 5)) {
         inquiry_fail_if_late(inquiry);
-        if (!remote_read(&copy, &copy.descriptor.requests->is_ready, &ready, sizeof ready))
+        if (!remote_is_alive(&copy))
             return false;
     }
-    remote_read(&copy, copy.descriptor.requests, &requests, sizeof requests);
     image->remote = copy;
-    image->threads = read_array(&copy, requests.threads);
-    image->thread_count = extent_bytes(requests.threads) / sizeof *image->threads;
-    image->registers = read_array(&copy, requests.registers);
-    image->register_count = extent_bytes(requests.registers) / sizeof *image->registers;
     return true;
 }
+
+static const char is_stopped[] = "is stopped";
+static const char has_filter[] = "has a seccomp filter, which may kill it for copying itself";
 
 /* Returns what rules a copy out, or NULL. */
 static const char *take_copy(struct inquiry *inquiry, struct image *image)
 {
     if (process_state(inquiry->pid) == 'T')
-        return "is stopped";
+        return is_stopped;
     if (!inquiry_has_room_for_copy(inquiry))
         return "has too little memory left for a copy of itself";
-    heartbeat_send(&inquiry->remote);
+    heartbeat_send(&inquiry->remote, UINT64_MAX);
     int error = inquiry_ask(inquiry, REQUEST_COPY);
     if (!error && open_copy(inquiry, image))
         return NULL;
     heartbeat_end();
     if (!error)
         inquiry_tidy(inquiry);
-    return error == EPERM ? "has a seccomp filter, which may kill it for copying itself"
+    return error == EPERM ? has_filter
            : error        ? "could not copy itself"
                           : "made a copy of itself that we may not read";
+}
+
+static bool ask_to_hold_still(struct inquiry *inquiry)
+{
+    heartbeat_send(&inquiry->remote, inquiry->deadline);
+    if (inquiry_ask(inquiry, REQUEST_HOLD) == 0)
+        return true;
+    heartbeat_end();
+    return false;
+}
+
+/* A process that stops itself can finish every call that this interrupts. */
+static void stop_process(struct process_image *process, struct image *image, const char *obstacle)
+{
+    struct inquiry *inquiry = &process->inquiry;
+    tell("process %d %s, so the pause will be longer: it stands still while its heap is read",
+         inquiry->pid, obstacle);
+    process->start = os_nanoseconds();
+    bool may_answer = obstacle != is_stopped && obstacle != has_filter;
+    process->source = may_answer && ask_to_hold_still(inquiry) ? HELD_BY_ITSELF : HELD_BY_US;
+    if (process->source == HELD_BY_US)
+        process->standstill = standstill_begin(image, inquiry->deadline);
 }
 
 static void read_name(const char *line, void *name)
@@ -155,34 +193,32 @@ void process_image_open(const struct arguments *arguments, struct process_image 
                         struct image *image)
 {
     struct inquiry *inquiry = &process->inquiry;
-    *process = (struct process_image){0};
+    *process = (struct process_image){.source = COPY};
     inquiry_open(inquiry, arguments);
     *image = (struct image){.remote = inquiry->remote, .program = ""};
     os_each_line(path_with_number("/proc/", inquiry->pid, "/comm").text, read_name,
                  &image->program);
     const char *obstacle = take_copy(inquiry, image);
-    if (obstacle) {
-        tell("process %d %s, so the pause will be longer: it stands still while its heap is read",
-             inquiry->pid, obstacle);
-        process->start = os_nanoseconds();
-        process->standstill = standstill_begin(image, inquiry->deadline);
-    } else {
+    if (obstacle)
+        stop_process(process, image, obstacle);
+    else
         process->pause = INQUIRY_GET(inquiry, pause);
-    }
+    if (process->source != HELD_BY_US)
+        read_threads(image);
     read_areas(image, &inquiry->remote);
 }
 
 void process_image_close(struct process_image *process, const struct image *image)
 {
     struct inquiry *inquiry = &process->inquiry;
-    bool has_lasted = remote_read(&image->remote, image->remote.descriptor.self, &(char){0}, 1);
-    if (process->standstill.holder) {
-        has_lasted &= standstill_end(process->standstill);
-        process->pause = os_nanoseconds() - process->start;
-    } else {
-        heartbeat_end();
+    bool has_lasted = process->source == HELD_BY_US
+                          ? remote_is_alive(&image->remote) & standstill_end(process->standstill)
+                          : is_ready(&image->remote);
+    heartbeat_end();
+    if (process->source == COPY)
         inquiry_tidy(inquiry);
-    }
+    else
+        process->pause = os_nanoseconds() - process->start;
     remote_close(&inquiry->remote);
     if (!has_lasted && process_state(inquiry->pid) == 'X')
         inquiry_fail_for_end(inquiry);

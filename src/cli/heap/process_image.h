@@ -1,6 +1,7 @@
 /*
  * The image of a running process. The process makes a copy of itself for us to read, and so pauses
- * only for a fork. Where that could harm it, it stands still while we read.
+ * only for a fork. Where that could harm it, it stops its threads while we read. Only if it may not
+ * run our code at all do we stop them from outside.
  */
 #ifndef CLI_HEAP_PROCESS_IMAGE_H
 #define CLI_HEAP_PROCESS_IMAGE_H
@@ -10,7 +11,8 @@
 
 struct process_image {
     struct inquiry inquiry;
-    struct standstill standstill; /* with no holder if there is a copy */
+    enum { COPY, HELD_BY_ITSELF, HELD_BY_US } source;
+    struct standstill standstill; /* if it is held by us */
     uint64_t start, pause;        /* in nanoseconds */
 };
 

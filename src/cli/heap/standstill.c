@@ -37,6 +37,7 @@ struct holder {
     int line, other_end;
     struct seized_thread *threads;
     size_t count, awaited;
+    uint64_t claimed_signals;
 };
 
 static struct short_path tasks_of(const struct remote *remote)
@@ -77,17 +78,21 @@ static void await_fit_moment(const struct remote *remote, uint64_t deadline)
 static void seize(int id, void *context)
 {
     struct holder *holder = context;
-    struct call_snapshot before =
-        call_snapshot_from_proc(thread_path(holder->remote->pid, id, "/syscall").text);
-    if (ptrace(PTRACE_SEIZE, id, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
-        *APPEND(holder->threads, holder->count) = (struct seized_thread){id, before};
+    struct seized_thread thread = {.id = id};
+    if (ptrace(PTRACE_SEIZE, id, 0, 0) != 0)
+        return;
+    if (!tracee_shows_whole_call)
+        thread.before =
+            call_snapshot_from_proc(thread_path(holder->remote->pid, id, "/syscall").text);
+    if (ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
+        *APPEND(holder->threads, holder->count) = thread;
 }
 
-static void repeat_wait(struct seized_thread thread)
+static void repeat_wait(struct holder *holder, struct seized_thread thread)
 {
     struct user_regs_struct registers;
     if (tracee_read(thread.id, NT_PRSTATUS, &registers, sizeof registers))
-        tracee_repeat_wait(thread.id, &registers, thread.before);
+        tracee_repeat_wait(thread.id, &registers, thread.before, &holder->claimed_signals);
 }
 
 /* A thread that was still running may have started another. */
@@ -106,7 +111,7 @@ static void stop_threads(struct holder *holder)
             send(holder->line, &thread, sizeof thread, MSG_NOSIGNAL);
             short_transfer_continue(holder->remote, thread.id, (void *)thread.registers);
             if (tracee_shows_whole_call)
-                repeat_wait(holder->threads[holder->awaited]);
+                repeat_wait(holder, holder->threads[holder->awaited]);
         }
     }
     send(holder->line, &(int){0}, sizeof(int), MSG_NOSIGNAL);
@@ -133,7 +138,7 @@ static int hold(void *context)
     stop_threads(holder);
     bool has_lasted = await_command(holder);
     for (size_t i = 0; i < holder->count && !tracee_shows_whole_call; i++)
-        repeat_wait(holder->threads[i]);
+        repeat_wait(holder, holder->threads[i]);
     return has_lasted ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -144,7 +149,11 @@ struct standstill standstill_begin(struct image *image, uint64_t deadline)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         fail("cannot make a socket: %s", strerror(errno));
     await_fit_moment(&image->remote, deadline);
-    struct holder holder = {&image->remote, getpid(), deadline, ends[0], ends[1], NULL, 0, 0};
+    struct holder holder = {.remote = &image->remote,
+                            .command = getpid(),
+                            .deadline = deadline,
+                            .line = ends[0],
+                            .other_end = ends[1]};
     struct standstill standstill = {run_sheltered(hold, &holder), ends[1]};
     close(ends[0]);
     while (TEMP_FAILURE_RETRY(recv(standstill.line, &thread, sizeof thread, 0)) == sizeof thread) {

@@ -107,11 +107,13 @@ static const char *stop(struct cycle *cycle)
 void cycle_run(struct cycle *cycle)
 {
     ASSERT(all_locks_are_held());
-    ASSERT(cycle->wants_copy ? cycle->skips_dead_stack : !!cycle->work);
+    ASSERT(!cycle->work != !cycle->await_reader && (cycle->skips_dead_stack || !cycle->wants_copy));
     cycle->start_time = os_nanoseconds();
     cycle->failure = stop(cycle);
     if (!cycle->failure && cycle->work && cycle->copy <= 0)
         cycle->failure = prepare(cycle) ?: cycle->work(cycle);
+    else if (!cycle->failure && cycle->await_reader && cycle->wants_copy == is_copy)
+        cycle->await_reader();
     earlier_root_bytes = cycle->root_bytes ?: earlier_root_bytes;
     worker_pool_stop();
     while (cycle->is_in_snapshot)

@@ -15,11 +15,9 @@
 #include "mark/marking.h"
 
 struct cycle {
-    /*
-     * Runs once the threads are stopped and the roots are found. Returns NULL, or a failure.
-     * Without it, the cycle only makes the copy.
-     */
+    /* Runs once the threads are stopped and the roots are found. Returns NULL, or a failure. */
     const char *(*work)(struct cycle *cycle);
+    void (*await_reader)(void);        /* instead, if another process does the work */
     bool skips_dead_stack, wants_copy; /* only for work that reclaims nothing */
     bool finds_own_roots;              /* the work does, but for roots_words() */
     struct kind_sets kinds;

@@ -87,9 +87,10 @@ int inspect_leaks_in_copy(struct caller caller, int kept_fd, struct leak_verdict
     return cycle.copy;
 }
 
-int inspect_from_outside(struct caller caller)
+int inspect_from_outside(struct caller caller, bool wants_copy, void (*await_reader)(void))
 {
-    struct cycle cycle = cycle_of(caller, true, -1);
+    struct cycle cycle = cycle_of(caller, wants_copy, -1);
+    cycle.await_reader = await_reader;
     run(&cycle);
     return cycle.copy;
 }

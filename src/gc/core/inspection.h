@@ -40,7 +40,10 @@ struct leak_verdict inspect_leaks_of(struct caller caller);
  */
 int inspect_leaks_in_copy(struct caller caller, int kept_fd, struct leak_verdict *verdict);
 
-/* Only makes the copy, for another process to read. Returns as fork does. */
-int inspect_from_outside(struct caller caller);
+/*
+ * Lets another process read the heap while `await_reader` runs: in a copy, or else here with all
+ * threads stopped. It does not run if that cannot be had. Returns the copy's id, or -1.
+ */
+int inspect_from_outside(struct caller caller, bool wants_copy, void (*await_reader)(void));
 
 #endif
