@@ -21,7 +21,8 @@ EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
 EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE README.md docs libscalemm.map .ci/run .clang-format .clang-tidy .flake8 .gitignore mypy.ini \
-	.shellcheckrc scripts/check-layers scripts/lint scripts/packages.sh scripts/soak scripts/test scripts/test-aarch64
+	.shellcheckrc scripts/check-layers scripts/lint scripts/packages.sh scripts/soak scripts/test \
+	scripts/test-aarch64 scripts/test-aarch64-kernel
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
 

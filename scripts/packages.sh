@@ -28,6 +28,12 @@ package_is_present() {
         *$'\ninstalled'* ]]
 }
 
+# Prints the address of this machine's Debian mirror, and the name of its release.
+debian_mirror() {
+    # shellcheck disable=SC2016 # they are apt's
+    apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Label: Debian' 'Created-By: Packages'
+}
+
 # need_packages PACKAGE...
 # Installs those of the Debian packages that are missing, and says so. Fails if it cannot.
 need_packages() {

@@ -22,8 +22,9 @@
 ##
 ## To run a few, and build only what they need: make check-some TESTS='tests/heap/slab/slab'
 ##
-## In the environment, THOROUGH=1 asks for the long forms, TEST_SEED for other random numbers, and
-## EMULATOR names a program that runs those of a cross build.
+## In the environment, THOROUGH=1 asks for the long forms, TEST_SEED for other random numbers,
+## EMULATOR names a program that runs those of a cross build, and SLOWDOWN=N tells of a machine that
+## is N times slower than a real one.
 
 TEST_TIMEOUT = 300
 TEST_EXTENSIONS = .test

@@ -227,22 +227,24 @@ static struct attempt receive_with_control(const struct system_call *step, struc
 }
 
 /*
- * The first call has overwritten the size of the control buffer. Unless a wrapper has noted that,
- * we know only of the part that was filled, and leave a piece that needs more to the program.
+ * The first call has overwritten the size of the control buffer. Unless a wrapper has noted that, a
+ * piece with ancillary data is left to the program. A peek that blocked would drain nothing.
  */
 static struct attempt receive(const struct system_call *step, struct iovec piece,
                               struct msghdr *receipt, size_t noted_bytes)
 {
     if (noted_bytes > 0)
         return receive_with_control(step, piece, receipt, noted_bytes);
-    struct msghdr trial = *receipt;
+    if (!(step->arguments[3] & MSG_DONTWAIT))
+        return (struct attempt){0};
+    struct msghdr trial = {.msg_control = receipt->msg_control};
     struct system_call peek = *step;
     peek.arguments[3] |= MSG_PEEK;
-    struct attempt seen = receive_with_control(&peek, piece, &trial, receipt->msg_controllen);
+    struct attempt seen = receive_with_control(&peek, piece, &trial, 0);
     if (seen.result <= 0 || trial.msg_flags & MSG_CTRUNC)
         return seen.result <= 0 ? seen : (struct attempt){0};
     piece.iov_len = seen.result;
-    return receive_with_control(step, piece, receipt, receipt->msg_controllen);
+    return receive_with_control(step, piece, receipt, 0);
 }
 
 /*

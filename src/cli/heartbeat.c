@@ -22,13 +22,31 @@ static void beat(int number)
         errno = saved_errno;
 }
 
+static void end_and_die(int number)
+{
+    beat(0);
+    (void)raise(number);
+}
+
+/* A user who finds that a service stands still presses Ctrl-C, and should not have to wait. */
+static void end_with_us(void)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    struct sigaction before, ours = {.sa_handler = end_and_die, .sa_flags = SA_RESETHAND};
+    sigaddset(&ours.sa_mask, SIGALRM);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(endings[i], &ours, NULL);
+    (void)atexit(heartbeat_end);
+}
+
 void heartbeat_send(const struct remote *remote, uint64_t deadline)
 {
     struct timeval period = {0, MILLISECONDS_WITHOUT_HEARTBEAT * 1000 / 20};
     heartbeat.memory = remote->memory;
     heartbeat.place = (off_t)&remote->descriptor.requests->heartbeat;
     heartbeat.deadline = deadline;
-    (void)atexit(heartbeat_end);
+    end_with_us();
     beat(SIGALRM);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = beat, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);

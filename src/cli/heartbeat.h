@@ -7,7 +7,7 @@
 
 #include "cli/remote.h"
 
-/* Keeps changing the heartbeat there, until the deadline, heartbeat_end() or our exit. */
+/* Keeps changing the heartbeat there, until the deadline, heartbeat_end() or our end. */
 void heartbeat_send(const struct remote *remote, uint64_t deadline);
 void heartbeat_end(void);
 

@@ -183,18 +183,18 @@ int inquiry_ask(struct inquiry *inquiry, enum request_kind kind)
 }
 
 /* A thread that is inside the heap declines. */
-void inquiry_tidy(struct inquiry *inquiry)
+void inquiry_tidy(struct inquiry inquiry)
 {
-    const struct requests *requests = inquiry->remote.descriptor.requests;
+    const struct requests *requests = inquiry.remote.descriptor.requests;
     uint64_t answered = 0, error = EAGAIN;
-    inquiry->deadline = os_nanoseconds() + SECOND;
-    for (inquiry->turn = 0; error == EAGAIN && os_nanoseconds() < inquiry->deadline &&
-                            post(inquiry, REQUEST_TIDYING) && signal_a_thread(inquiry) >= 0;) {
+    inquiry.deadline = os_nanoseconds() + SECOND;
+    for (inquiry.turn = 0; error == EAGAIN && os_nanoseconds() < inquiry.deadline &&
+                           post(&inquiry, REQUEST_TIDYING) && signal_a_thread(&inquiry) >= 0;) {
         for (uint64_t end = os_nanoseconds() + 5 * LONG_TICK;
-             remote_read(&inquiry->remote, &requests->answered, &answered, sizeof answered) &&
-             answered != inquiry->ticket && os_nanoseconds() < end;)
+             remote_read(&inquiry.remote, &requests->answered, &answered, sizeof answered) &&
+             answered != inquiry.ticket && os_nanoseconds() < end;)
             nap(TICK);
-        if (answered == inquiry->ticket)
-            remote_read(&inquiry->remote, &requests->error, &error, sizeof error);
+        if (answered == inquiry.ticket)
+            remote_read(&inquiry.remote, &requests->error, &error, sizeof error);
     }
 }

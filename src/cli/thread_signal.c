@@ -127,22 +127,20 @@ static int hold_and_send(void *context)
     const struct remote *remote = sending->remote;
     pid_t thread = sending->thread;
     struct user_regs_struct registers;
-    struct interruption seen;
     struct system_call call = call_from_proc(thread_path(remote->pid, thread, "/syscall").text);
-    struct call_snapshot snapshot = call_snapshot_of(&call);
     if (!sending->has_handler && call_must_not_be_cut(remote, thread, call) &&
         !thread_has_room(remote, thread, call.stack))
         return ENTRY_LACKS_ROOM;
     if (ptrace(PTRACE_SEIZE, thread, 0, 0) != 0)
-        return sending->has_handler ? (int)send(sending, snapshot)
+        return sending->has_handler ? (int)send(sending, call_snapshot_of(&call))
                : errno == EPERM     ? CANNOT_TRACE
                                     : ENTRY_NOT_NOW;
+    call = thread_await_call(remote->pid, thread);
     ptrace(PTRACE_INTERRUPT, thread, 0, 0);
     if (!tracee_await(thread, 0, sending->deadline) ||
         !tracee_read(thread, NT_PRSTATUS, &registers, sizeof registers))
         return ENTRY_NOT_NOW;
-    if (tracee_shows_whole_call && tracee_interruption(&registers, &seen))
-        snapshot = call_snapshot_of(&seen.call);
+    struct call_snapshot snapshot = tracee_snapshot(thread, &registers, call);
     if (sending->has_handler || !remote_is_alive(remote))
         return send(sending, snapshot);
     siginfo_t info = reserved_signal_for(snapshot, PURPOSE_ANSWER);

@@ -84,6 +84,46 @@ bool tracee_write(pid_t thread, struct user_regs_struct *registers)
                   &(struct iovec){registers, sizeof *registers}) == 0;
 }
 
+struct system_call thread_await_call(pid_t process, pid_t thread)
+{
+    struct short_path path = thread_path(process, thread, "/syscall");
+    uint64_t deadline = tracee_shows_whole_call ? 0 : os_nanoseconds() + 5 * MILLISECOND;
+    struct system_call call;
+    do
+        call = call_from_proc(path.text);
+    while (call.number < 0 && os_nanoseconds() < deadline);
+    return call;
+}
+
+static void set_call_number(pid_t thread, int number)
+{
+    ptrace(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
+}
+
+/* Of its last system call, which may be sigreturn. aarch64 shows it only while that has a number.
+ */
+static uintptr_t last_first_argument(pid_t thread, int number)
+{
+    set_call_number(thread, number);
+    struct system_call call = call_from_proc(thread_path(thread, thread, "/syscall").text);
+    set_call_number(thread, -1);
+    return call.number == number ? call.arguments[0] : UINTPTR_MAX;
+}
+
+/* An event loop may have come round meanwhile, to the same call with another timeout. */
+struct call_snapshot tracee_snapshot(pid_t thread, const struct user_regs_struct *registers,
+                                     struct system_call before)
+{
+    struct system_call now = tracee_return(registers).call;
+    if (tracee_shows_whole_call)
+        return call_snapshot_of(now.number >= 0 ? &now : &before);
+    bool is_again = now.number == before.number &&
+                    now.next_instruction == before.next_instruction &&
+                    last_first_argument(thread, (int)now.number) == before.arguments[0];
+    now.arguments[0] = before.arguments[0];
+    return call_snapshot_of(is_again ? &now : &before);
+}
+
 static bool has_handler_coming(pid_t thread, uint64_t *claimed)
 {
     struct short_path path = thread_path(thread, thread, "/status");

@@ -25,6 +25,15 @@ pid_t run_sheltered(int (*job)(void *context), void *context);
  */
 bool tracee_await(pid_t thread, int awaited, uint64_t deadline);
 
+/*
+ * Where the kernel does not show a tracer the whole of a call, a look before the stop has to. The
+ * first waits a little for the thread to sleep in a call. The second gives the call that it was
+ * stopped in.
+ */
+struct system_call thread_await_call(pid_t process, pid_t thread);
+struct call_snapshot tracee_snapshot(pid_t thread, const struct user_regs_struct *registers,
+                                     struct system_call before);
+
 bool tracee_read(pid_t thread, int set, void *registers, size_t bytes);
 bool tracee_write(pid_t thread, struct user_regs_struct *registers);
 

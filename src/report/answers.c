@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "calls/wrappers.h"
 #include "gc/core/collector.h"
 #include "gc/roots/dead_stack.h"
 #include "gc/roots/roots.h"
@@ -126,6 +127,9 @@ static void serve(struct caller caller)
     if (!task_has_ended(&copy)) /* the program may have reaped it, and its id be another's */
         task_kill(&copy);
     task_join(&copy);
+    /* There, only a wrapper knows a call that a thread makes just as it is stopped. */
+    if (!tracee_shows_whole_call)
+        wrappers_install();
     if (searches || kind == REQUEST_COPY || kind == REQUEST_HOLD)
         collector_allow_inspection();
     if (searches || (kind == REQUEST_PROFILE && sampling_bytes > 0))

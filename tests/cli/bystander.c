@@ -31,9 +31,9 @@ static void sleep_once(void)
 
 static void poll_once(void)
 {
-    static int fd;
+    static int fd, turn;
     fd = fd ?: epoll_create1(0);
-    require(epoll_wait(fd, &(struct epoll_event){0}, 1, 3) == 0, "epoll_wait");
+    require(epoll_wait(fd, &(struct epoll_event){0}, 1, 1 + turn++ % 3) == 0, "epoll_wait");
 }
 
 /* It keeps much in registers, of both kinds. */
@@ -71,7 +71,7 @@ static void allocate_once(void)
 static struct job {
     void (*step)(void);
     _Atomic unsigned rounds;
-} jobs[] = {{sleep_once, 0}, {poll_once, 0}, {compute_once, 0}, {allocate_once, 0}};
+} jobs[] = {{poll_once, 0}, {sleep_once, 0}, {compute_once, 0}, {allocate_once, 0}};
 
 enum { JOBS = sizeof jobs / sizeof *jobs };
 

@@ -28,8 +28,8 @@ run_case() {
     local output='' status=0 title="${setting:+$setting, }$1: $2"
     [[ ! ${EMULATOR-} ]] || output=$(obstacle "$2")
     [[ ! $output ]] || status=77
-    ((status)) || output=$(timeout -k 5 $hang_seconds env "${@:3}" ${EMULATOR:+"$EMULATOR"} \
-        "$programs/$1" "$2" 2>&1) || status=$?
+    ((status)) || output=$(timeout -k 5 $((hang_seconds * ${SLOWDOWN:-1})) env "${@:3}" \
+        ${EMULATOR:+"$EMULATOR"} "$programs/$1" "$2" 2>&1) || status=$?
     if ((status == 77)); then
         skip "$title" "$output"
     elif ((status == 0)) && [[ $output =~ ^$allowed_output$ ]]; then

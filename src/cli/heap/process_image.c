@@ -156,7 +156,7 @@ static const char *take_copy(struct inquiry *inquiry, struct image *image)
         return NULL;
     heartbeat_end();
     if (!error)
-        inquiry_tidy(inquiry);
+        inquiry_tidy(*inquiry);
     return error == EPERM ? has_filter
            : error        ? "could not copy itself"
                           : "made a copy of itself that we may not read";
@@ -216,7 +216,7 @@ void process_image_close(struct process_image *process, const struct image *imag
                           : is_ready(&image->remote);
     heartbeat_end();
     if (process->source == COPY)
-        inquiry_tidy(inquiry);
+        inquiry_tidy(*inquiry);
     else
         process->pause = os_nanoseconds() - process->start;
     remote_close(&inquiry->remote);

@@ -27,7 +27,7 @@ struct held_thread {
 
 struct seized_thread {
     pid_t id;
-    struct call_snapshot before;
+    struct system_call before;
 };
 
 struct holder {
@@ -78,12 +78,9 @@ static void await_fit_moment(const struct remote *remote, uint64_t deadline)
 static void seize(int id, void *context)
 {
     struct holder *holder = context;
-    struct seized_thread thread = {.id = id};
     if (ptrace(PTRACE_SEIZE, id, 0, 0) != 0)
         return;
-    if (!tracee_shows_whole_call)
-        thread.before =
-            call_snapshot_from_proc(thread_path(holder->remote->pid, id, "/syscall").text);
+    struct seized_thread thread = {id, thread_await_call(holder->remote->pid, id)};
     if (ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
         *APPEND(holder->threads, holder->count) = thread;
 }
@@ -92,7 +89,9 @@ static void repeat_wait(struct holder *holder, struct seized_thread thread)
 {
     struct user_regs_struct registers;
     if (tracee_read(thread.id, NT_PRSTATUS, &registers, sizeof registers))
-        tracee_repeat_wait(thread.id, &registers, thread.before, &holder->claimed_signals);
+        tracee_repeat_wait(thread.id, &registers,
+                           tracee_snapshot(thread.id, &registers, thread.before),
+                           &holder->claimed_signals);
 }
 
 /* A thread that was still running may have started another. */
