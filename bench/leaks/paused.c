@@ -98,11 +98,22 @@ static uint64_t time_search(const char *job)
     return longest;
 }
 
+/*
+ * A guest tells its host of freed memory after two seconds, and the whole machine then stalls. The
+ * next try would take that for a pause.
+ */
+static void let_freed_memory_settle(void)
+{
+    if (command_bytes > 32 * MIB)
+        sleep(4);
+}
+
 static void measure(const char *job, size_t tries)
 {
     uint64_t forks[MOST_TRIES];
     uint64_t pauses[MOST_TRIES];
     for (size_t i = 0; i < tries; i++) {
+        let_freed_memory_settle();
         forks[i] = time_fork();
         pauses[i] = time_search(job);
     }

@@ -70,7 +70,8 @@ static void show_threads(void)
 
 static void sleep_for(uint64_t nanoseconds)
 {
-    os_wait(&(_Atomic uint32_t){0}, 0, nanoseconds);
+    _Atomic uint32_t never_woken = 0;
+    os_wait(&never_woken, 0, nanoseconds);
 }
 
 static _Noreturn void be_read_as_copy(void)
@@ -127,7 +128,7 @@ static void serve(struct caller caller)
     if (!task_has_ended(&copy)) /* the program may have reaped it, and its id be another's */
         task_kill(&copy);
     task_join(&copy);
-    /* There, only a wrapper knows a call that a thread makes just as it is stopped. */
+    /* On aarch64, only a wrapper knows a call that a thread makes just as it is stopped. */
     if (!tracee_shows_whole_call)
         wrappers_install();
     if (searches || kind == REQUEST_COPY || kind == REQUEST_HOLD)

@@ -211,9 +211,9 @@ void process_image_open(const struct arguments *arguments, struct process_image 
 void process_image_close(struct process_image *process, const struct image *image)
 {
     struct inquiry *inquiry = &process->inquiry;
-    bool has_lasted = process->source == HELD_BY_US
-                          ? remote_is_alive(&image->remote) & standstill_end(process->standstill)
-                          : is_ready(&image->remote);
+    bool has_lasted = remote_is_alive(&image->remote);
+    has_lasted &= process->source == HELD_BY_US ? standstill_end(process->standstill)
+                                                : is_ready(&image->remote);
     heartbeat_end();
     if (process->source == COPY)
         inquiry_tidy(*inquiry);
