@@ -100,8 +100,7 @@ static void set_call_number(pid_t thread, int number)
     ptrace(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
 }
 
-/* Of its last system call, which may be sigreturn. aarch64 shows it only while that has a number.
- */
+/* Of its last call, which may be sigreturn. aarch64 shows it only while that has a number. */
 static uintptr_t last_first_argument(pid_t thread, int number)
 {
     set_call_number(thread, number);
