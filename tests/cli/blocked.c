@@ -15,7 +15,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "tests/cli/obstacles.h"
+#include "tests/cli/uncopyable.h"
 
 enum { BYTES = 251 * 4096, LOW_WATER = 1000, MOST_CALLS = 16 };
 

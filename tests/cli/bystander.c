@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tests/cli/obstacles.h"
+#include "tests/cli/uncopyable.h"
 
 static void require(int holds, const char *what)
 {

@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "tests/cli/obstacles.h"
+#include "tests/cli/uncopyable.h"
 
 enum { BYTES = 1 << 20 };
 

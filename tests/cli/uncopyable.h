@@ -1,6 +1,6 @@
 /* What keeps `scalemm heap` from having a process copy itself. */
-#ifndef TESTS_CLI_OBSTACLES_H
-#define TESTS_CLI_OBSTACLES_H
+#ifndef TESTS_CLI_UNCOPYABLE_H
+#define TESTS_CLI_UNCOPYABLE_H
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
