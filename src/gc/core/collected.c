@@ -46,7 +46,7 @@ void *collected_allocate_slowly(size_t size, enum block_kind kind)
 void collected_free(void *block, struct allocation allocation)
 {
     finalizers_hand_over(block, NULL);
-    plain_release(block, allocation);
+    plain_release(block, &allocation);
 }
 
 static void *allocate_for_move(size_t size, const struct move *move)
@@ -57,7 +57,8 @@ static void *allocate_for_move(size_t size, const struct move *move)
 static void finish_move(void *to, void *from, size_t bytes)
 {
     finalizers_hand_over(from, memcpy(to, from, bytes));
-    plain_release(from, identify(from, CALL_REALLOC));
+    struct allocation old = identify(from, CALL_REALLOC);
+    plain_release(from, &old);
 }
 
 void *collected_resize(void *block, struct allocation old, size_t size)

@@ -161,7 +161,7 @@ void sweep_large(struct large large, bool is_zero)
 {
     if (options.collect_every && large.span && !is_zero)
         memset(large.start, POISON, large.bytes);
-    large_free(shared_heap(0), large);
+    large_free(shared_heap(0), &large);
 }
 
 void sweep_reclaim(const struct mark_map *map)

@@ -236,7 +236,7 @@ static NEVER_INLINE void release_slowly(void *block)
     if (allocation.kind == KIND_TRACED && allocation.class_id)
         release_traced(block, allocation.class_id);
     else
-        plain_release(block, allocation);
+        plain_release(block, &allocation);
     budget_refund(allocation.kind, allocation_bytes(allocation));
 }
 

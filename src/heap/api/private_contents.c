@@ -207,9 +207,9 @@ static void drop_all(struct smm_heap *heap)
     drop_slabs(&heap->heap);
     lock_release(&heap->heap.lock);
     for (struct span *span; (span = heap->heap.large_ring);)
-        large_free(own, (struct large){span->start, run_bytes(span_run(span)), span});
+        large_free(own, &(struct large){span->start, run_bytes(span_run(span)), span});
     for (struct mapping mapping; (mapping = mapping_next_of(&heap->heap, NULL)).start;)
-        large_free(own, (struct large){mapping.start, mapping.bytes, NULL});
+        large_free(own, &(struct large){mapping.start, mapping.bytes, NULL});
     cache_leave(thread_cache);
 }
 

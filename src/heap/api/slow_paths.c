@@ -98,19 +98,21 @@ void *plain_allocate_kind(size_t size, enum block_kind kind)
     return allocate(size, MIN_ALIGNMENT, true, kind);
 }
 
-void plain_release(void *block, struct allocation allocation)
+void plain_release(void *block, const struct allocation *allocation)
 {
-    if (!allocation.class_id) {
-        large_free(enter_for_large(), allocation.large);
+    size_t class_id = allocation->class_id;
+    if (!class_id) {
+        large_free(enter_for_large(), &allocation->large);
         cache_leave(thread_cache);
         return;
     }
     struct cache *cache = current_cache();
-    *mark_place(block) = block_mark(block, size_classes[allocation.class_id].multiplier);
-    if (cache && !allocation.is_among_purged && !allocation.heap && allocation.kind == KIND_MALLOC)
-        cache_free(cache, allocation.class_id, block);
+    *mark_place(block) = block_mark(block, size_classes[class_id].multiplier);
+    if (cache && !allocation->is_among_purged && !allocation->heap &&
+        allocation->kind == KIND_MALLOC)
+        cache_free(cache, class_id, block);
     else
-        blocks_return(allocation.class_id, &block, 1);
+        blocks_return(class_id, &block, 1);
     cache_settle(cache);
 }
 
@@ -119,7 +121,7 @@ void plain_free(void *block)
     struct allocation allocation = identify(block, CALL_FREE);
     watcher_note_free(block);
     if (likely(allocation.kind == KIND_MALLOC))
-        plain_release(block, allocation);
+        plain_release(block, &allocation);
     else
         heap_on_free_of_kind(block, allocation);
 }

@@ -23,7 +23,7 @@ void *plain_allocate(size_t size, size_t alignment, bool zeroed);
 void *plain_allocate_kind(size_t size, enum block_kind kind);
 
 /* Frees a block of any kind that has been identified. */
-void plain_release(void *block, struct allocation allocation);
+void plain_release(void *block, const struct allocation *allocation);
 
 /* In these `block` is not NULL, and `size` is not 0. */
 void plain_free(void *block);

@@ -44,16 +44,19 @@ enum grade {
 };
 
 struct leaf {
-    char *start;                         /* const */
+    struct leaf *next_in_arena;
+    size_t huge_edges;         /* neighbouring segments of which just one is huge */
+    uint64_t taken[SET_WORDS]; /* segments that we mapped, are mapping, or cannot map */
+    uint64_t grades[GRADE_COUNT][SET_WORDS];
+
+    /* What every lookup reads. At a page's start, it would share a cache set with every buffer. */
+    _Alignas(CACHE_LINE) char *start;    /* const */
     struct arena *arena;                 /* const */
     struct leaf *next_in_bucket, *older; /* const */
     _Atomic(_Atomic uint64_t *) shadow;  /* for a mode to use */
 
-    _Alignas(CACHE_LINE) struct leaf *next_in_arena;
-    size_t huge_edges;         /* neighbouring segments of which just one is huge */
-    uint64_t taken[SET_WORDS]; /* segments that we mapped, are mapping, or cannot map */
-    uint64_t grades[GRADE_COUNT][SET_WORDS];
-    struct run_index free_index, dirty_index;
+    _Alignas(CACHE_LINE) struct run_index free_index;
+    struct run_index dirty_index;
     struct segment segments[SEGMENTS_PER_LEAF];
 };
 

@@ -42,7 +42,7 @@ static void count_span(struct thread_heap *heap, struct span *span, ptrdiff_t sp
     lock_release(&owner->lock);
 }
 
-static char *make_span(struct thread_heap *heap, struct page_request request, enum block_kind kind)
+static char *make_span(struct thread_heap *heap, struct page_request *request, enum block_kind kind)
 {
     struct run run = thread_heap_take_pages(heap, request).run;
     if (!run.start)
@@ -101,7 +101,7 @@ static char *allocate(struct thread_heap *heap, size_t size, size_t alignment, e
     request.only_if_dirty =
         may_map && !retention_would_keep(request.pages, excess(used_pages(), pages_for(outgrown)));
     char *start =
-        size <= SPAN_MAX && alignment <= SEGMENT_BYTES ? make_span(heap, request, kind) : NULL;
+        size <= SPAN_MAX && alignment <= SEGMENT_BYTES ? make_span(heap, &request, kind) : NULL;
     /* A limit that has no room for another segment may still have room for this block alone. */
     return start ?: make_mapping(heap, size, alignment, filling, kind);
 }
@@ -173,26 +173,26 @@ void large_renew(struct large large)
         atomic_store_explicit(&large.span->large_is_altered, false, memory_order_relaxed);
 }
 
-void large_free(struct thread_heap *heap, struct large large)
+void large_free(struct thread_heap *heap, const struct large *large)
 {
     ASSERT(outer_lock || all_locks_are_held());
-    density_note_end(large.start);
-    if (!large.span) {
-        if (mapping_destroy(large.start) == 0)
-            misuse_stop(CALL_FREE, large.start, MISUSE_FREED);
-        page_work.moved += pages_for(large.bytes); /* the allowance has shrunk */
+    density_note_end(large->start);
+    if (!large->span) {
+        if (mapping_destroy(large->start) == 0)
+            misuse_stop(CALL_FREE, large->start, MISUSE_FREED);
+        page_work.moved += pages_for(large->bytes); /* the allowance has shrunk */
         return;
     }
-    if (unlikely(is_altered(large.span) || large.bytes >= SMALLEST_MAPPING) &&
-        !make_reusable(large)) {
-        disown(large);
+    if (unlikely(is_altered(large->span) || large->bytes >= SMALLEST_MAPPING) &&
+        !make_reusable(*large)) {
+        disown(*large);
         return;
     }
-    count_span(heap, large.span, -1, -large.bytes);
-    heap = large.span->is_private ? slab_owner(large.span) : heap; /* it keeps no run */
-    span_leave(large.span);
+    count_span(heap, large->span, -1, -large->bytes);
+    heap = large->span->is_private ? slab_owner(large->span) : heap; /* it keeps no run */
+    span_leave(large->span);
     lock_acquire(&heap->lock);
-    span_cache_give(&heap->span_cache, (struct run){large.start, large.bytes / PAGE_BYTES});
+    span_cache_give(&heap->span_cache, (struct run){large->start, large->bytes / PAGE_BYTES});
     lock_release(&heap->lock);
 }
 
@@ -221,7 +221,7 @@ static void *move(struct thread_heap *heap, struct large old, size_t size, size_
                            KIND_MALLOC, outgrown);
     if (start) {
         memcpy(start, old.start, min_size(old.bytes, size));
-        large_free(heap, old);
+        large_free(heap, &old);
     }
     return start;
 }
@@ -245,7 +245,7 @@ static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t 
             os_discard(old.start + copied - SEGMENT_BYTES, SEGMENT_BYTES);
     }
     if (start)
-        large_free(heap, old);
+        large_free(heap, &old);
     return start;
 }
 

@@ -25,7 +25,7 @@ void *large_resize(struct thread_heap *heap, struct large old, size_t size);
 /* To exactly the pages that `size` needs. False if it would have to move. */
 bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t size);
 
-void large_free(struct thread_heap *heap, struct large large);
+void large_free(struct thread_heap *heap, const struct large *large);
 
 /* For a block whose contents no longer matter: if it was altered, it gets new pages now. */
 void large_renew(struct large large);

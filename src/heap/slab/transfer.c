@@ -62,25 +62,25 @@ static NEVER_INLINE void adopt_slabs_of_kind(struct thread_heap *heap, size_t cl
     lock_release(&shared->lock);
 }
 
-struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_request request)
+struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_request *request)
 {
     lock_acquire(&heap->lock);
-    request.arena = heap->arena;
+    request->arena = heap->arena;
     /* A span cache earns room only while there is a thread to use it. */
     bool is_active = thread_heap_owner_state(heap) == OWNER_ACTIVE;
     if (!is_active)
         heap->span_cache.spilled = 0;
-    struct page_grant grant = {.run = span_cache_take(&heap->span_cache, &request,
+    struct page_grant grant = {.run = span_cache_take(&heap->span_cache, request,
                                                       is_active && heap->slab_bytes >= BUSY_HEAP)};
     bool has_runs = heap->span_cache.count > 0;
     lock_release(&heap->lock);
     if (grant.run.start) {
-        if (request.filling == FILLING_ZEROED)
+        if (request->filling == FILLING_ZEROED)
             pages_clear(grant.run);
         return grant;
     }
     bool has_rivals = relaxed_load(&mostly_free_heaps) > thread_heap_is_mostly_free(heap);
-    struct page_request first_try = request;
+    struct page_request first_try = *request;
     first_try.only_if_dirty |= has_runs || has_rivals;
     grant = pages_take(first_try);
     if (grant.run.start || !(has_runs || has_rivals))
@@ -91,7 +91,7 @@ struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_r
     lock_release(&heap->lock);
     if (has_rivals)
         heap_before_growth();
-    return pages_take(request);
+    return pages_take(*request);
 }
 
 /* The heap's lock is open meanwhile. The new slab comes first, so that it does not stay empty. */
@@ -104,7 +104,7 @@ static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
                                : FILLING_SURE;
     lock_release(&heap->lock);
     struct page_grant grant = thread_heap_take_pages(
-        heap, (struct page_request){.pages = bytes / PAGE_BYTES, .filling = filling});
+        heap, &(struct page_request){.pages = bytes / PAGE_BYTES, .filling = filling});
     /* One call costs less than a fault for each page, and a busy class will touch them all. */
     if (grant.is_on_fresh_small_pages && is_busy)
         os_populate(grant.run.start, bytes);

@@ -11,7 +11,7 @@
  */
 size_t thread_heap_take(struct thread_heap *heap, size_t class_id, void **blocks, size_t most,
                         bool may_grow);
-struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_request request);
+struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_request *request);
 
 /* Called when another thread's heap is mostly free. eviction.c defines it. */
 void heap_before_growth(void);
