@@ -1,7 +1,7 @@
 #include "check/kept_pointers.h"
 
+#include "check/damage.h"
 #include "check/guarded.h"
-#include "check/red_zones.h"
 #include "gc/core/collector.h"
 #include "gc/core/cycle.h"
 #include "gc/core/inspection.h"
@@ -32,7 +32,8 @@ static int thread_of(struct extent root, uintptr_t address)
 static void place(struct kept_pointer *pointer, struct extent memory)
 {
     const void *address = (const void *)pointer->address;
-    if (red_zones_describe(address, &pointer->block) || guarded_describe(address, &pointer->block))
+    if (damage_describe_around(address, &pointer->block) ||
+        guarded_describe(address, &pointer->block))
         pointer->place = PLACE_BLOCK;
     else if (modules_place_of(pointer->address, &pointer->variable))
         pointer->place = PLACE_VARIABLE;

@@ -2,9 +2,10 @@
 
 #include <errno.h>
 
+#include "check/damage.h"
 #include "check/errors.h"
 #include "check/filling.h"
-#include "check/records.h"
+#include "check/zone_layout.h"
 #include "heap/api/fast_paths.h"
 #include "heap/api/slow_paths.h"
 #include "heap/base/meta.h"
@@ -16,7 +17,6 @@
 #include "profile/stacks.h"
 #include "unwind/readable.h"
 
-#define WIDEST_ZONE (2 * KIB)
 #define MOST_HELD_BYTES (32 * MIB)
 
 /* A larger block gives its pages back while it is held, and so weighs no more than this. */
@@ -36,180 +36,6 @@ static struct {
     struct held_block *blocks;
     size_t added, removed, bytes;
 } held;
-
-/* The zones are from `before` to `start`, and from `end` to `after`. */
-struct layout {
-    char *before, *start, *end, *after;
-};
-
-static size_t zone_bytes(size_t size)
-{
-    return size <= 8 * MIN_ALIGNMENT ? MIN_ALIGNMENT
-                                     : min_size(power_of_two_above(size / 8), WIDEST_ZONE);
-}
-
-/* With the next block's first zone, the least of these keeps C1. */
-static size_t bytes_to_zones_end(size_t size)
-{
-    return max_size(align_up(size, MIN_ALIGNMENT) + zone_bytes(size), RECORD_GRAIN - MIN_ALIGNMENT);
-}
-
-static ALWAYS_INLINE struct layout layout_of(const void *block, size_t size)
-{
-    char *start = (char *)block;
-    size_t zone = zone_bytes(size);
-    return (struct layout){start - zone, start, start + size, start + bytes_to_zones_end(size)};
-}
-
-static char *heap_block_of(const void *block, const struct record *record)
-{
-    return (char *)block - ((size_t)1 << record->lead_bits);
-}
-
-static bool holds_memory(const struct record *record)
-{
-    return record && record->state != RECORD_GONE;
-}
-
-static bool was_aligned_to_page(const struct record *record)
-{
-    return unlikely(record->lead_bits >= lowest_bit(PAGE_BYTES)) &&
-           record->lead_bits >= lowest_bit(os_page_size());
-}
-
-static struct extent whole_pages_of(struct layout layout)
-{
-    uintptr_t start = align_up((uintptr_t)layout.start, os_page_size());
-    return (struct extent){start,
-                           max_size(start, align_down((uintptr_t)layout.end, os_page_size()))};
-}
-
-/* Finding a block's place. */
-
-/* The live or held block for which the heap's block around `address` was taken, or NULL. */
-static char *block_around(uintptr_t address)
-{
-    struct extent outer = heap_block_around((const void *)address);
-    for (size_t lead = MIN_ALIGNMENT; lead < extent_bytes(outer); lead *= 2) {
-        char *block = (char *)outer.start + lead;
-        const struct record *record = record_find(block);
-        if (holds_memory(record) && heap_block_of(block, record) == (char *)outer.start)
-            return block;
-    }
-    return NULL;
-}
-
-static void describe(const void *block, struct suspect *suspect)
-{
-    const struct record *record = record_find(block);
-    if (!suspect)
-        return;
-    suspect->start = (char *)block;
-    suspect->size = record->size;
-    suspect->family = record->family;
-    suspect->is_freed = record->state != RECORD_LIVE;
-    frames_from_stack(&suspect->allocated, record->allocated);
-    frames_from_stack(&suspect->freed, record->freed);
-}
-
-bool red_zones_describe(const void *address, struct suspect *suspect)
-{
-    const void *block = block_around((uintptr_t)address) ?: record_find(address) ? address : NULL;
-    if (block)
-        describe(block, suspect);
-    return block;
-}
-
-/* Finding writes. */
-
-static COLD const char *change_in_wiped(const char *block, size_t size)
-{
-    struct layout layout = layout_of(block, size);
-    struct extent pages = whole_pages_of(layout);
-    return first_change(layout.start, (char *)pages.start, FREED_BYTE)
-               ?: first_change((char *)pages.start, (char *)pages.end, 0)
-                  ?: first_change((char *)pages.end, layout.end, FREED_BYTE);
-}
-
-static const char *change_in_held(const char *block, const struct record *record)
-{
-    return record->is_wiped ? change_in_wiped(block, record->size)
-                            : first_change(block, block + record->size, FREED_BYTE);
-}
-
-static const char *change_in(const char *block, const struct record *record)
-{
-    ASSERT(block);
-    struct layout layout = layout_of(block, record->size);
-    const char *change = first_change(layout.before, layout.start, ZONE_BYTE);
-    if (!change && record->state == RECORD_HELD)
-        change = change_in_held(block, record);
-    if (change || (was_aligned_to_page(record) && !is_readable((uintptr_t)layout.end, 1)))
-        return change;
-    return first_change(layout.end, layout.after, ZONE_BYTE);
-}
-
-static bool is_changed(const char *zone_byte)
-{
-    return is_readable((uintptr_t)zone_byte, 1) && (uint8_t)*zone_byte != ZONE_BYTE;
-}
-
-static struct layout recorded_layout(const char *block)
-{
-    return layout_of(block, record_find(block)->size);
-}
-
-/* These give the neighbour whose write has run all through one of the block's zones, or NULL. */
-static const char *culprit_below(const char *block)
-{
-    const char *below = block_around(heap_block_around(block).start - 1);
-    return below && is_changed(recorded_layout(block).before) &&
-                   is_changed(recorded_layout(below).end)
-               ? below
-               : NULL;
-}
-
-static const char *culprit_above(const char *block)
-{
-    const char *above = block_around(heap_block_around(block).end);
-    return above && is_changed(recorded_layout(block).after - 1) && is_changed(above - 1) ? above
-                                                                                          : NULL;
-}
-
-/* A write that runs on from one block damages its neighbours too, whose turn may come first. */
-static COLD void note_write(const char *block, const char *change)
-{
-    const char *above = change > recorded_layout(block).end ? culprit_above(block) : NULL;
-    if (above) {
-        block = above;
-        change = change_in(above, record_find(above)) ?: above - 1;
-    }
-    for (const char *below; !above && (below = culprit_below(block)); block = below)
-        change = recorded_layout(below).end;
-    bool is_freed = record_find(block)->state == RECORD_HELD;
-    describe(block,
-             error_note(error_kind_of_access(change, block, is_freed), change, ACCESS_WRITE));
-}
-
-static bool verify(char *block, const struct record *record)
-{
-    ASSERT(lock_is_held(&profile_lock));
-    const char *change = change_in(block, record);
-    if (unlikely(change))
-        note_write(block, change);
-    return change;
-}
-
-bool red_zones_verify(const void *block)
-{
-    const struct record *record = record_find(block);
-    return holds_memory(record) && verify((char *)block, record);
-}
-
-bool red_zones_verify_all(void)
-{
-    return records_each(verify);
-}
 
 /* Holding freed blocks. */
 
@@ -282,7 +108,7 @@ static void release_down_to(size_t bytes, const void *caller)
         char *heap_block = heap_block_of(oldest.start, oldest.record);
         held.bytes -= weight_of(oldest.record->size);
         prefetch_held();
-        bool has_erred = verify(oldest.start, oldest.record);
+        bool has_erred = damage_note(oldest.start, oldest.record);
         atomic_store_explicit(&oldest.record->state, RECORD_GONE, memory_order_relaxed);
         is_due = holds_more_than(bytes);
         lock_release(&profile_lock);
@@ -405,8 +231,8 @@ bool red_zones_free(void *block, const struct release *release)
     }
     bool matches = release_matches(*release, record->family, record->size);
     if (unlikely(!matches))
-        describe(block, error_note_mismatch(block, record->family, *release));
-    if (unlikely(!matches || verify(block, record))) {
+        damage_describe(block, error_note_mismatch(block, record->family, *release));
+    if (unlikely(!matches || damage_note(block, record))) {
         lock_release(&profile_lock);
         error_stop(FOUND_BY_CALL, release->caller);
     }

@@ -21,14 +21,7 @@ bool red_zones_free(void *block, const struct release *release);
 bool red_zones_measure(const void *block, size_t *size);
 bool red_zones_set_family(const void *block, enum family family);
 
-/* The rest need profile_lock. This one describes the block whose memory holds `address`, if any. */
-bool red_zones_describe(const void *address, struct suspect *suspect);
-
-/* These return true if they have noted an error: in one block that is live or held, or in any. */
-bool red_zones_verify(const void *block);
-bool red_zones_verify_all(void);
-
-/* For a marking: makes the held blocks BLACK. */
+/* For a marking, under profile_lock: makes the held blocks BLACK. */
 void red_zones_hide_held(const struct mark_map *map);
 
 #endif

@@ -1,4 +1,5 @@
 /* `check`: every block has red zones, and is filled and held back when it is freed. */
+#include "check/damage.h"
 #include "check/errors.h"
 #include "check/guarded.h"
 #include "check/red_zones.h"
@@ -63,7 +64,7 @@ static size_t check_usable_size(const void *block)
 static void verify_at_exit(void)
 {
     lock_acquire(&profile_lock);
-    bool has_erred = red_zones_verify_all() || guarded_verify_all();
+    bool has_erred = damage_note_any() || guarded_verify_all();
     lock_release(&profile_lock);
     if (has_erred)
         error_stop(FOUND_BY_EXIT, NULL);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "check/damage.h"
 #include "check/errors.h"
 #include "check/guarded.h"
 #include "check/red_zones.h"
@@ -35,9 +36,9 @@ static void note_misuse(enum heap_call call, const void *pointer, enum misuse mi
 {
     struct suspect block = {0};
     if (!guarded_describe(pointer, &block))
-        red_zones_describe(pointer, &block);
+        damage_describe_around(pointer, &block);
     bool is_freed = block.start ? block.is_freed && block.start == pointer : misuse == MISUSE_FREED;
-    if (is_freed && red_zones_verify(pointer))
+    if (is_freed && damage_note_if_recorded(pointer))
         return;
     enum error_kind kind = !is_freed                  ? ERROR_INVALID_FREE
                            : call == CALL_USABLE_SIZE ? ERROR_USE_AFTER_FREE
