@@ -32,6 +32,10 @@ static void end_and_die(int number)
 static void end_with_us(void)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    static bool is_arranged;
+    if (is_arranged)
+        return;
+    is_arranged = true;
     struct sigaction before, ours = {.sa_handler = end_and_die, .sa_flags = SA_RESETHAND};
     sigaddset(&ours.sa_mask, SIGALRM);
     for (size_t i = 0; i < COUNT_OF(endings); i++)

@@ -183,8 +183,9 @@ int inquiry_ask(struct inquiry *inquiry, enum request_kind kind)
 }
 
 /* A thread that is inside the heap declines. */
-void inquiry_tidy(struct inquiry inquiry)
+void inquiry_tidy(const struct inquiry *finished)
 {
+    struct inquiry inquiry = *finished;
     const struct requests *requests = inquiry.remote.descriptor.requests;
     uint64_t answered = 0, error = EAGAIN;
     inquiry.deadline = os_nanoseconds() + SECOND;

@@ -29,7 +29,7 @@ bool inquiry_has_room_for_copy(const struct inquiry *inquiry);
 int inquiry_ask(struct inquiry *inquiry, enum request_kind kind);
 
 /* Has the process reap its copy. If this fails, the next request does that. */
-void inquiry_tidy(struct inquiry inquiry);
+void inquiry_tidy(const struct inquiry *finished);
 
 /* One field at a time, since their order matters. */
 #define INQUIRY_GET(inquiry, field)                                                                \

@@ -68,7 +68,7 @@ static void take_report(struct inquiry *inquiry, enum request_kind kind, struct 
     progress_end();
     const char *fault = read_report(report, findings);
     if (kind == REQUEST_LEAKS)
-        inquiry_tidy(*inquiry);
+        inquiry_tidy(inquiry);
     if (fault)
         fail("the answer of process %d: %s", inquiry->pid, fault);
     close(report);

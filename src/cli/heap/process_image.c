@@ -140,26 +140,38 @@ static bool open_copy(const struct inquiry *inquiry, struct image *image)
     return true;
 }
 
-static const char is_stopped[] = "is stopped";
-static const char has_filter[] = "has a seccomp filter, which may kill it for copying itself";
+/* What rules a copy out. From IS_STOPPED on, it also rules out asking the process for anything. */
+enum obstacle {
+    NO_OBSTACLE,
+    LACKS_MEMORY,
+    COPY_FAILED,
+    COPY_IS_UNREADABLE,
+    IS_STOPPED,
+    HAS_FILTER
+};
 
-/* Returns what rules a copy out, or NULL. */
-static const char *take_copy(struct inquiry *inquiry, struct image *image)
+static const char *const obstacle_phrases[] = {
+    [LACKS_MEMORY] = "has too little memory left for a copy of itself",
+    [COPY_FAILED] = "could not copy itself",
+    [COPY_IS_UNREADABLE] = "made a copy of itself that we may not read",
+    [IS_STOPPED] = "is stopped",
+    [HAS_FILTER] = "has a seccomp filter, which may kill it for copying itself",
+};
+
+static enum obstacle take_copy(struct inquiry *inquiry, struct image *image)
 {
     if (process_state(inquiry->pid) == 'T')
-        return is_stopped;
+        return IS_STOPPED;
     if (!inquiry_has_room_for_copy(inquiry))
-        return "has too little memory left for a copy of itself";
+        return LACKS_MEMORY;
     heartbeat_send(&inquiry->remote, UINT64_MAX);
     int error = inquiry_ask(inquiry, REQUEST_COPY);
     if (!error && open_copy(inquiry, image))
-        return NULL;
+        return NO_OBSTACLE;
     heartbeat_end();
     if (!error)
-        inquiry_tidy(*inquiry);
-    return error == EPERM ? has_filter
-           : error        ? "could not copy itself"
-                          : "made a copy of itself that we may not read";
+        inquiry_tidy(inquiry);
+    return error == EPERM ? HAS_FILTER : error ? COPY_FAILED : COPY_IS_UNREADABLE;
 }
 
 static bool ask_to_hold_still(struct inquiry *inquiry)
@@ -172,13 +184,13 @@ static bool ask_to_hold_still(struct inquiry *inquiry)
 }
 
 /* A process that stops itself can finish every call that this interrupts. */
-static void stop_process(struct process_image *process, struct image *image, const char *obstacle)
+static void stop_process(struct process_image *process, struct image *image, enum obstacle obstacle)
 {
     struct inquiry *inquiry = &process->inquiry;
     tell("process %d %s, so the pause will be longer: it stands still while its heap is read",
-         inquiry->pid, obstacle);
+         inquiry->pid, obstacle_phrases[obstacle]);
     process->start = os_nanoseconds();
-    bool may_answer = obstacle != is_stopped && obstacle != has_filter;
+    bool may_answer = obstacle < IS_STOPPED;
     process->source = may_answer && ask_to_hold_still(inquiry) ? HELD_BY_ITSELF : HELD_BY_US;
     if (process->source == HELD_BY_US)
         process->standstill = standstill_begin(image, inquiry->deadline);
@@ -198,8 +210,8 @@ void process_image_open(const struct arguments *arguments, struct process_image 
     *image = (struct image){.remote = inquiry->remote, .program = ""};
     os_each_line(path_with_number("/proc/", inquiry->pid, "/comm").text, read_name,
                  &image->program);
-    const char *obstacle = take_copy(inquiry, image);
-    if (obstacle)
+    enum obstacle obstacle = take_copy(inquiry, image);
+    if (obstacle != NO_OBSTACLE)
         stop_process(process, image, obstacle);
     else
         process->pause = INQUIRY_GET(inquiry, pause);
@@ -216,7 +228,7 @@ void process_image_close(struct process_image *process, const struct image *imag
                                                 : is_ready(&image->remote);
     heartbeat_end();
     if (process->source == COPY)
-        inquiry_tidy(*inquiry);
+        inquiry_tidy(inquiry);
     else
         process->pause = os_nanoseconds() - process->start;
     remote_close(&inquiry->remote);
