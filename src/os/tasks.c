@@ -97,13 +97,19 @@ void os_wake_all(_Atomic uint32_t *word)
         OS_CALL(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
+/* On a futex, which a filter that allows threads has to allow. */
+void os_sleep(uint64_t nanoseconds)
+{
+    _Atomic uint32_t never_woken = 0;
+    os_wait(&never_woken, 0, nanoseconds);
+}
+
 void os_back_off(size_t turn)
 {
-    static _Atomic uint32_t never_woken;
     if (turn < TURNS_SPINNING)
         os_relax();
     else if (turn < TURNS_YIELDING)
         OS_CALL(sched_yield, 0);
     else
-        os_wait(&never_woken, 0, NAP_NANOSECONDS);
+        os_sleep(NAP_NANOSECONDS);
 }

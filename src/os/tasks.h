@@ -40,6 +40,9 @@ bool children_share_our_namespace(void);
 void os_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t nanoseconds);
 void os_wake_all(_Atomic uint32_t *word);
 
+/* A signal ends it early. */
+void os_sleep(uint64_t nanoseconds);
+
 /* For a loop that waits for other CPUs: spins at first, later yields, and in the end sleeps. */
 void os_back_off(size_t turn);
 

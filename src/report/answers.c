@@ -68,18 +68,12 @@ static void show_threads(void)
     requests.is_ready = true;
 }
 
-static void sleep_for(uint64_t nanoseconds)
-{
-    _Atomic uint32_t never_woken = 0;
-    os_wait(&never_woken, 0, nanoseconds);
-}
-
 static _Noreturn void be_read_as_copy(void)
 {
     struct heartbeat heartbeat = commands_heartbeat();
     show_threads();
     while (heartbeat_goes_on(&heartbeat))
-        sleep_for(50 * MILLISECOND);
+        os_sleep(50 * MILLISECOND);
     for (;;)
         OS_CALL(exit_group, 0);
 }
@@ -91,7 +85,7 @@ static void be_read_in_place(void)
     show_threads();
     answer(served, 0, -1);
     while (heartbeat_goes_on(&heartbeat) && requests.asked == served && world_is_still())
-        sleep_for(MILLISECOND);
+        os_sleep(MILLISECOND);
     requests.is_ready = false;
 }
 

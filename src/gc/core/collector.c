@@ -210,7 +210,7 @@ static void step_if_due(void)
 /* False if collections were held back first. */
 static bool step_while(bool (*goes_on)(void))
 {
-    for (_Atomic uint32_t never_woken = 0; goes_on(); os_wait(&never_woken, 0, NAP)) {
+    for (; goes_on(); os_sleep(NAP)) {
         lock_acquire(&collector_lock);
         bool is_allowed = collector.reasons_against == 0;
         if (is_allowed)

@@ -75,10 +75,9 @@ static struct span **ring_numbered(struct thread_heap *heap, size_t number)
 /* Another thread may be purging for a trim of the whole heap, or for frees that it made earlier. */
 static void lock_with_all_slabs(struct thread_heap *heap)
 {
-    _Atomic uint32_t never_woken = 0;
     for (lock_acquire(&heap->lock); heap->purges > 0; lock_acquire(&heap->lock)) {
         lock_release(&heap->lock);
-        os_wait(&never_woken, 0, MILLISECOND / 20);
+        os_sleep(MILLISECOND / 20);
     }
 }
 
