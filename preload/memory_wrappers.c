@@ -24,8 +24,10 @@ static void note_altered(const char *start, size_t bytes)
 WRAPPER int madvise(void *start, size_t bytes, int advice)
 {
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
-        advice == MADV_DODUMP || advice == GUARD_INSTALL)
+        advice == MADV_DODUMP || advice == MADV_NOHUGEPAGE || advice == GUARD_INSTALL)
         note_altered(start, bytes);
+    if (advice == MADV_NOHUGEPAGE)
+        large_note_huge_pages_declined(start);
     return ((__typeof__(madvise) *)wrapped_successor(WRAPPED_MADVISE))(start, bytes, advice);
 }
 

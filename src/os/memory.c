@@ -95,11 +95,20 @@ bool os_discard_lazily(void *start, size_t bytes)
     return advise(start, bytes, MADV_FREE);
 }
 
+static long map_over(void *start, size_t bytes)
+{
+    return OS_CALL(mmap, start, bytes, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+/* Under mlockall, the kernel counts both the old pages and the new against the limit. */
 bool os_replace(void *start, size_t bytes)
 {
     ASSERT(is_whole_pages(start, bytes));
-    return !os_failed(OS_CALL(mmap, start, bytes, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+    long result = map_over(start, bytes);
+    if (result == -EAGAIN && OS_CALL(munlock, start, bytes) == 0)
+        result = map_over(start, bytes);
+    return !os_failed(result);
 }
 
 char *os_map_between_guards(size_t bytes)

@@ -107,7 +107,7 @@ static ALWAYS_INLINE void prepare(char *block, size_t bytes, const struct guest_
 
 static void *take_large(const struct guest_request *request, size_t bytes)
 {
-    struct thread_heap *heap = enter_for_large();
+    struct thread_heap *heap = enter_for_pages();
     if (thread_cache)
         cache_note_active(thread_cache);
     void *start = large_allocate(heap, bytes, request->alignment, !kind_is_leaf(request->kind),

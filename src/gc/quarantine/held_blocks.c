@@ -88,7 +88,7 @@ void quarantine_admit(void *block, struct allocation allocation)
         misuse_stop(CALL_FREE, block, MISUSE_FREED);
     /* A collection cannot call out to have a private heap's new pages prepared. */
     if (allocation.heap && !allocation.class_id) {
-        enter_for_large();
+        enter_for_pages();
         large_renew(allocation.large);
         cache_leave(thread_cache);
     }

@@ -58,7 +58,7 @@ size_t private_heap_trim(struct smm_heap *heap)
 {
     if (private_bins_of(thread_cache, heap))
         cache_flush(thread_cache);
-    enter_for_large();
+    enter_for_pages();
     size_t bytes = slab_purge_all(&heap->heap) + retention_trim(false) * PAGE_BYTES;
     cache_leave(thread_cache);
     return bytes;
@@ -201,7 +201,7 @@ static void drop_slabs(struct thread_heap *heap)
 static void drop_all(struct smm_heap *heap)
 {
     private_heap_close_bins(heap, false);
-    struct thread_heap *own = enter_for_large();
+    struct thread_heap *own = enter_for_pages();
     lock_with_all_slabs(&heap->heap);
     drop_slabs(&heap->heap);
     lock_release(&heap->heap.lock);

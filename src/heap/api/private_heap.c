@@ -33,7 +33,7 @@ bool private_heap_prepare_with(struct smm_heap *heap, memory_preparer *prepare)
     lock_release(&heap->heap.lock);
     if (old) {
         private_arena_return(old);
-        enter_for_large();
+        enter_for_pages();
         purge_returned_arenas();
         cache_leave(thread_cache);
     }
@@ -121,7 +121,7 @@ static void *try_allocate(struct smm_heap *heap, size_t size, size_t alignment, 
         size <= MEDIUM_MAX && alignment <= MEDIUM_MAX ? aligned_class_of(size, alignment) : 0;
     void *block = class_id ? cached_block(heap, class_id) : NULL;
     if (!block) {
-        enter_for_large();
+        enter_for_pages();
         block = class_id ? take_block(thread_cache, heap, class_id)
                          : large_allocate(&heap->heap, size, alignment, zeroed, KIND_MALLOC);
         cache_leave(thread_cache);
@@ -175,7 +175,7 @@ void *private_resize(void *block, struct allocation old, size_t size)
         return block;
     void *moved = NULL;
     if (!old.class_id && size > MEDIUM_MAX && !heap_mode) {
-        enter_for_large();
+        enter_for_pages();
         moved = large_resize(&old.heap->heap, old.large, size);
         cache_leave(thread_cache);
     }

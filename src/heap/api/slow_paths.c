@@ -12,22 +12,22 @@
 #include "heap/cache/threads.h"
 #include "heap/slab/watcher.h"
 
-/* Large blocks may need system calls, so the thread insists on an outer lock of its own. */
-struct thread_heap *enter_for_large(void)
+/* Pages may need system calls, so the thread insists on an outer lock of its own. */
+struct thread_heap *enter_for_pages(void)
 {
     struct cache *cache = thread_cache ?: threads_attach(true);
     cache_enter(cache);
     return cache ? &cache->heap : shared_heap(0);
 }
 
-/* The outer lock that such threads share is needed only to grow the heap. */
+/* Only growing the heap needs an outer lock. */
 static void *allocate_uncached(size_t class_id)
 {
     void *block = NULL;
     if (thread_heap_take(shared_heap(class_id), class_id, &block, 1, false) == 0) {
-        cache_enter(NULL);
+        enter_for_pages();
         thread_heap_take(shared_heap(class_id), class_id, &block, 1, true);
-        cache_leave(NULL);
+        cache_leave(thread_cache);
     }
     if (block)
         *mark_place(block) = 0;
@@ -56,7 +56,7 @@ static ALWAYS_INLINE void *try_allocate(struct cache *cache, size_t size, size_t
     if (size <= MEDIUM_MAX && alignment <= MEDIUM_MAX)
         return kind == KIND_MALLOC ? allocate_from_slab(cache, size, alignment, zeroed)
                                    : allocate_kind_from_slab(cache, size, kind);
-    struct thread_heap *heap = enter_for_large();
+    struct thread_heap *heap = enter_for_pages();
     if (thread_cache)
         cache_note_active(thread_cache);
     void *block = large_allocate(heap, size, alignment, zeroed, kind);
@@ -102,7 +102,7 @@ void plain_release(void *block, const struct allocation *allocation)
 {
     size_t class_id = allocation->class_id;
     if (!class_id) {
-        large_free(enter_for_large(), &allocation->large);
+        large_free(enter_for_pages(), &allocation->large);
         cache_leave(thread_cache);
         return;
     }
@@ -128,7 +128,7 @@ void plain_free(void *block)
 
 static void *try_resize_large(struct large old, size_t size)
 {
-    void *block = large_resize(enter_for_large(), old, size);
+    void *block = large_resize(enter_for_pages(), old, size);
     cache_leave(thread_cache);
     decay_if_risen(thread_cache);
     return block;
@@ -180,7 +180,7 @@ bool plain_resize_in_place(void *block, size_t size)
     struct allocation old = identify(block, CALL_REALLOC);
     if (old.class_id || old.kind != KIND_MALLOC)
         return false;
-    struct thread_heap *own = enter_for_large();
+    struct thread_heap *own = enter_for_pages();
     bool is_resized =
         large_resize_in_place(old.heap ? &old.heap->heap : own, old.large, size + heap_padding());
     cache_leave(thread_cache);

@@ -34,7 +34,7 @@ size_t plain_usable_size(const void *block);
 bool plain_resize_in_place(void *block, size_t size);
 
 /* Takes the outer lock, which cache_leave(thread_cache) releases. Returns the thread's heap. */
-struct thread_heap *enter_for_large(void);
+struct thread_heap *enter_for_pages(void);
 
 /* They pass the blocks of other kinds to these, which the library's wiring defines. */
 void heap_on_free_of_kind(void *block, struct allocation allocation);

@@ -38,7 +38,7 @@ static struct {
 
 struct cache *threads_first_cache(void)
 {
-    /* Acquire, pairs with add_cache(). */
+    /* Acquire, pairs with add_vacant_cache(). */
     return atomic_load_explicit(&threads_newest_cache, memory_order_acquire);
 }
 
@@ -150,17 +150,21 @@ void threads_reap_all(void)
     lock_release(&registry.lock);
 }
 
-static struct cache *add_cache(void)
+/* The registry is open while the cache is made, which may take a system call. */
+static void add_vacant_cache(void)
 {
+    lock_release(&registry.lock);
     struct cache *cache = cache_create();
+    lock_acquire(&registry.lock);
     if (!cache)
-        return NULL;
+        return;
     relaxed_add(&registry.caches, 1);
     cache->never_borrows = !threads_first_cache();
     atomic_init(&cache->next, threads_first_cache());
     /* Release, pairs with threads_first_cache(). */
     atomic_store_explicit(&threads_newest_cache, cache, memory_order_release);
-    return cache;
+    cache->next_vacant = registry.vacant;
+    registry.vacant = cache;
 }
 
 static struct cache *claim_cache(void)
@@ -168,7 +172,9 @@ static struct cache *claim_cache(void)
     lock_acquire(&registry.lock);
     if (!registry.vacant)
         reap_some();
-    struct cache *cache = registry.vacant ? registry.vacant : add_cache();
+    if (!registry.vacant)
+        add_vacant_cache();
+    struct cache *cache = registry.vacant;
     if (cache) {
         registry.vacant = cache->next_vacant;
         cache->is_occupied = true;

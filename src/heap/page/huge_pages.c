@@ -50,6 +50,16 @@ void huge_pages_keep_out_if_told(struct run run)
         os_use_huge_pages(run.start, run_bytes(run), false);
 }
 
+void huge_pages_advise_again(struct run run)
+{
+    huge_pages_keep_out_if_told(run);
+    for (char *at = run.start, *end; at < run_end(run); at = end) {
+        end = at + min_size(SEGMENT_BYTES - (uintptr_t)at % SEGMENT_BYTES, run_end(run) - at);
+        if (segment_is_huge(segment_of(at)))
+            os_use_huge_pages(at, end - at, true);
+    }
+}
+
 /* Takes the numbers just outside the leaf too. */
 static bool is_huge(const struct leaf *leaf, size_t number)
 {

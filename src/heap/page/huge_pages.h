@@ -22,6 +22,9 @@ bool huge_pages_ask(struct run run);
 /* For all new memory of the heap's. Only SCALEMM_HUGE_PAGES=never overrides the host. */
 void huge_pages_keep_out_if_told(struct run run);
 
+/* For pages in use that have been mapped anew, and so have lost our advice. */
+void huge_pages_advise_again(struct run run);
+
 /* The rest is under the arena's lock. */
 
 /* Whether asking for these segments keeps the number of mappings in bounds. */

@@ -11,7 +11,7 @@
 
 enum filling {
     FILLING_SURE,    /* a slab, or a buffer that grows */
-    FILLING_LITTLE,  /* a slab that may never get a second block */
+    FILLING_LITTLE,  /* a slab that may never get a second block, or a block that declines */
     FILLING_UNKNOWN, /* see density.h */
     FILLING_ZEROED,  /* the same, and the run must read as zero */
 };

@@ -20,6 +20,9 @@
 /* From here on, the last huge page of a mapping is a small part of it. */
 #define SMALLEST_HUGE_MAPPING (16 * MIB)
 
+/* The program has given MADV_NOHUGEPAGE to what may be a large block. */
+static _Atomic bool has_declined_huge_pages;
+
 static size_t span_pages_for(size_t size)
 {
     return max_size(pages_for(size), PAGES_PER_SLICE);
@@ -70,7 +73,7 @@ static bool mapping_may_be_huge(size_t size, size_t growth)
 static char *make_mapping(struct thread_heap *heap, size_t size, size_t alignment,
                           enum filling filling, enum block_kind kind)
 {
-    bool is_huge = mapping_may_be_huge(size, size);
+    bool is_huge = filling != FILLING_LITTLE && mapping_may_be_huge(size, size);
     bool is_guessed = is_huge && filling != FILLING_SURE && !huge_pages_are_forced();
     struct guess guess = is_guessed ? density_guess(pages_for(size), filling == FILLING_ZEROED)
                                     : (struct guess){.is_dense = is_huge};
@@ -125,6 +128,19 @@ static bool is_altered(const struct span *span)
     return atomic_load_explicit(&span->large_is_altered, memory_order_relaxed);
 }
 
+void large_note_huge_pages_declined(const void *address)
+{
+    if (segment_find(address) || relaxed_load(&page_counts.mappings) > 0)
+        atomic_store_explicit(&has_declined_huge_pages, true, memory_order_relaxed);
+}
+
+/* Any mapping may be the one: finding it would take a lock, for which madvise must not wait. */
+static bool may_have_declined_huge_pages(struct large large)
+{
+    return unlikely(atomic_load_explicit(&has_declined_huge_pages, memory_order_relaxed)) &&
+           (!large.span || is_altered(large.span));
+}
+
 static struct run inner_part(struct large large, size_t grain)
 {
     uintptr_t start = align_up((uintptr_t)large.start, grain);
@@ -149,14 +165,18 @@ static bool make_reusable(struct large large)
     /* New pages lack what a private arena gave the old, and a collection cannot call out for that.
      */
     const struct arena *arena = leaf_of(large.start)->arena;
-    return (!arena_needs_preparing(arena) || outer_lock) &&
-           os_replace(pages.start, run_bytes(pages)) && arena_prepare(arena, pages);
+    if ((arena_needs_preparing(arena) && !outer_lock) || !os_replace(pages.start, run_bytes(pages)))
+        return false;
+    huge_pages_advise_again(pages);
+    return arena_prepare(arena, pages);
 }
 
-/* An altered span that cannot be replaced stays allocated for good, though in no private heap. */
+/* An altered span that cannot be replaced keeps its addresses for good, in no private heap. */
 static COLD void disown(struct large large)
 {
     struct thread_heap *keeper = shared_heap(1); /* it has no other large spans */
+    struct run pages = inner_part(large, os_page_size());
+    os_discard(pages.start, run_bytes(pages));
     if (!large.span->is_private)
         return;
     count_span(NULL, large.span, -1, -large.bytes);
@@ -227,13 +247,17 @@ static void *move(struct thread_heap *heap, struct large old, size_t size, size_
 }
 
 /*
- * Such a block would have been a mapping. As mremap does, we leave a sparse one sparse, and never
- * have it in memory twice.
+ * On glibc, mremap would grow such a block. As that does, we leave a sparse one sparse, never have
+ * it in memory twice, and keep huge pages out if the program has done so.
  */
 static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t size)
 {
     static const char zeros[MIN_ALIGNMENT];
-    char *start = make_mapping(heap, size, PAGE_BYTES, FILLING_UNKNOWN, KIND_MALLOC);
+    bool declines = may_have_declined_huge_pages(old);
+    char *start = make_mapping(heap, size, PAGE_BYTES, declines ? FILLING_LITTLE : FILLING_UNKNOWN,
+                               KIND_MALLOC);
+    if (start && declines)
+        os_use_huge_pages(start, align_up(size, os_page_size()), false);
     for (size_t at = 0; start && at < old.bytes; at += PAGE_BYTES) {
         const char *page = old.start + at;
         if (memcmp(page, zeros, sizeof zeros) != 0 ||
@@ -254,9 +278,10 @@ static void *resize_span(struct thread_heap *heap, struct large old, size_t size
 {
     if (size <= old.bytes && (size >= old.bytes - old.bytes / 4 || is_altered(old.span)))
         return old.start;
-    if (size <= SPAN_MAX && resize_span_in_place(heap, old.span, span_pages_for(size)))
+    bool declines = may_have_declined_huge_pages(old);
+    if (size <= SPAN_MAX && !declines && resize_span_in_place(heap, old.span, span_pages_for(size)))
         return old.start;
-    if (old.bytes >= SMALLEST_MAPPING)
+    if (old.bytes >= SMALLEST_MAPPING || declines)
         return move_to_mapping(heap, old, size);
     size_t roomy = min_size(old.bytes + old.bytes / 8, SMALLEST_MAPPING - 1);
     return move(heap, old, max_size(size, roomy), old.bytes);
@@ -273,12 +298,15 @@ static void *resize_mapping(struct thread_heap *heap, struct large old, size_t s
     if (size > old.bytes && heap->arena)
         return move(heap, old, max_size(size, old.bytes + old.bytes / 8), old.bytes);
     density_note_end(old.start);
-    bool is_huge = mapping_may_be_huge(size, excess(size, old.bytes));
+    bool declines = may_have_declined_huge_pages(old);
+    bool is_huge = !declines && mapping_may_be_huge(size, excess(size, old.bytes));
     char *start = mapping_resize(old.start, size, is_huge, true).start;
     if (!start && is_huge)
         start = mapping_resize(old.start, size, false, true).start;
+    if (start || size <= old.bytes)
+        return start ?: old.start;
     /* mremap also fails on a mapping that the program has split, with madvise or mlock. */
-    return start ? start : size > old.bytes ? move(heap, old, size, old.bytes) : old.start;
+    return declines ? move_to_mapping(heap, old, size) : move(heap, old, size, old.bytes);
 }
 
 bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t size)

@@ -33,4 +33,7 @@ void large_renew(struct large large);
 /* Needs no lock, and takes any address. Its block's pages will not be passed on as they are. */
 void large_note_altered(const void *address);
 
+/* After that, for MADV_NOHUGEPAGE. The block will get no huge pages as it grows. */
+void large_note_huge_pages_declined(const void *address);
+
 #endif

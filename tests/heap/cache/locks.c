@@ -261,6 +261,11 @@ long __wrap_os_syscall(long number, long a, long b, long c, long d, long e, long
     bool is_for_a_lock = number == SYS_futex && b != FUTEX_CMP_REQUEUE_PRIVATE;
     if (watches_calls && !is_for_a_lock) {
         each_inner_lock(require_not_held, &number);
+        /* An eviction reads clocks under the sleeper's lock. */
+        REQUIRE_THAT(locks_held == (outer_lock != NULL) || number == SYS_clock_gettime,
+                     "call %ld is made under the registry's lock", number);
+        REQUIRE_THAT(outer_lock != &uncached_lock, "call %ld is made under a shared outer lock",
+                     number);
         calls_seen[number] = true;
         if (number == SYS_madvise)
             advice_seen[c] = true;
@@ -299,13 +304,30 @@ static void use_large_blocks(void)
     insider_free(live);
 }
 
+static void hold_a_few_blocks(void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < 16; i++)
+        insider_malloc(MEDIUM_MAX);
+}
+
+/* The later ones have no cache at first, and need new slabs. */
+static void start_many_threads(void)
+{
+    static struct sleeper sleepers[200];
+    for (size_t i = 0; i < COUNT_OF(sleepers); i++)
+        sleeper_start(&sleepers[i], hold_a_few_blocks, NULL);
+}
+
 static void reach_every_call(void *unused)
 {
     struct sleeper sleeper;
+    heap_start();
     watches_calls = true;
     insider_use_many_arenas();
     sleeper_start(&sleeper, leave_survivors, unused);
     run_crowd(&(struct result){.threads = 70});
+    start_many_threads();
     use_large_blocks();
     for (size_t tick = 0; tick < 1000; tick++) {
         insider_advance_clock(10);

@@ -1,6 +1,7 @@
 /* What a program itself tells the kernel about its memory holds, and ends with the block. */
 #include <errno.h>
 #include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,54 @@ CASE(a_block_can_be_collapsed)
         char *part = memset(blocks[i] + -(size_t)blocks[i] % (2 * MIB), 1, 8 * MIB);
         REQUIRE_THAT(madvise(part, 8 * MIB, COLLAPSE) == 0 || errno != EINVAL, "block %zu", i);
     }
+}
+
+static void *advised(void *block, size_t bytes, int advice)
+{
+    REQUIRE(block && madvise(block, bytes, advice) == 0);
+    return block;
+}
+
+/* Advice for only a part of a mapping splits it, so that mremap fails. */
+CASE(a_block_that_declines_huge_pages_grows_without_them)
+{
+    static const struct {
+        size_t bytes, advised;
+    } blocks[] = {{MIB, MIB}, {8 * MIB, 8 * MIB}, {64 * MIB, 64 * MIB}, {64 * MIB, 60 * MIB}};
+    skip_without_huge_pages();
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+        char *block = advised(calloc(1, blocks[i].bytes), blocks[i].advised, MADV_NOHUGEPAGE);
+        block[KIB] = 'a';
+        for (size_t bytes = 2 * blocks[i].bytes; bytes <= 128 * MIB; bytes *= 2) {
+            REQUIRE((block = realloc(block, bytes)) && block[KIB] == 'a');
+            REQUIRE_THAT(has_flag(block, " nh ") && has_flag(block + bytes - 1, " nh "),
+                         "block %zu, at %zu MiB", i, bytes / MIB);
+        }
+        free(block);
+    }
+}
+
+/* Whether the block that follows one with this advice has the flag. */
+static bool successor_has_flag(int advice, const char *flag)
+{
+    char *block = advised(malloc(8 * MIB), 8 * MIB, advice);
+    uintptr_t place = (uintptr_t)block;
+    free(memset(block, 1, 8 * MIB));
+    block = opaque(malloc(8 * MIB));
+    REQUIRE((uintptr_t)block == place);
+    return has_flag(block + 4 * MIB, flag);
+}
+
+CASE(nohugepage_is_not_passed_on)
+{
+    skip_without_huge_pages();
+    REQUIRE(!successor_has_flag(MADV_NOHUGEPAGE, " nh "));
+}
+
+CASE(our_own_advice_outlasts_the_programs)
+{
+    skip_without_huge_pages();
+    REQUIRE(successor_has_flag(MADV_DONTDUMP, " hg "));
 }
 
 CASE(a_process_that_declines_huge_pages_gets_none)

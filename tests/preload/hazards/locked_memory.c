@@ -57,6 +57,17 @@ static void lock_future_under_8_mib_limit(void)
     REQUIRE(mlockall(MCL_FUTURE) == 0);
 }
 
+/* There is no room to lock both the block's pages and those that replace them. */
+CASE(mlockall_future_outlasts_advised_blocks)
+{
+    lock_future_under_8_mib_limit();
+    for (size_t turn = 0; turn < 4; turn++) {
+        void *block = valloc(5 * MIB);
+        REQUIRE_THAT(block && madvise(block, 5 * MIB, MADV_DONTDUMP) == 0, "in turn %zu", turn);
+        free(block);
+    }
+}
+
 CASE_WITH_EARLY_PART(early_mlockall_future_under_8_mib_limit, lock_future_under_8_mib_limit)
 {
     hold_in_each_heap_tier(MIB);
