@@ -9,16 +9,42 @@
 #include "gc/guest/links.h"
 #include "gc/guest/tracer.h"
 
-static _Atomic bool has_guest;
+static _Atomic(load_check *) guests_check; /* NULL without the stand-in */
+static _Atomic bool has_namespaces;
+static _Thread_local bool has_unchecked_load;
 
-static void announce(void)
+static void announce(load_check *check)
 {
-    has_guest = true;
+    guests_check = check;
+}
+
+void libgc_before_load(bool may_be_apart)
+{
+    has_unchecked_load = true;
+    if (may_be_apart)
+        has_namespaces = true;
+}
+
+/* The check takes the loader's lock, so it is made only where that has just been taken anyway. */
+void libgc_before_use(const void *handle)
+{
+    load_check *check = guests_check;
+    if (!check || !(has_unchecked_load || (handle && has_namespaces)))
+        return;
+    has_unchecked_load = false;
+    check(handle);
+}
+
+/* A plugin may register itself, and so never be looked up. */
+static bool collect(enum guest_collect why)
+{
+    libgc_before_use(NULL);
+    return guest_collect(why);
 }
 
 bool libgc_is_displaced(const char *path)
 {
-    if (!has_guest || !path)
+    if (!guests_check || !path)
         return false;
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     return strcmp(name, "libgc.so") == 0 || strcmp(name, GUEST_SONAME) == 0 ||
@@ -40,7 +66,7 @@ const struct host smm_libgc_host = {
     .bytes = sizeof smm_libgc_host,
     .announce = announce,
     .start = guest_start,
-    .collect = guest_collect,
+    .collect = collect,
     .hold_back = collector_hold_back,
     .lock = lock,
     .unlock = unlock,

@@ -7,4 +7,11 @@
 /* Whether the stand-in is loaded, and a path for dlopen names a libgc, which would be a second. */
 MAY_BE_ABSENT bool libgc_is_displaced(const char *path);
 
+/*
+ * Nothing of ours runs after dlopen, which we jump to. So the stand-in checks what was loaded when
+ * the program next looks a name up, through `handle` or NULL, or next allocates.
+ */
+MAY_BE_ABSENT void libgc_before_load(bool may_be_apart);
+MAY_BE_ABSENT void libgc_before_use(const void *handle);
+
 #endif

@@ -26,10 +26,23 @@ static void *open_stand_in(const char *path, int flags)
     return ((__typeof__(dlopen) *)wrapped_successor(WRAPPED_DLOPEN))(GUEST_SONAME, flags);
 }
 
+static void note_load(bool may_be_apart)
+{
+    if (libgc_before_load)
+        libgc_before_load(may_be_apart);
+}
+
+static void note_lookup(const void *handle)
+{
+    if (libgc_before_use)
+        libgc_before_use(handle == RTLD_NEXT ? NULL : handle);
+}
+
 void *before_dlopen(const char *path, int flags)
 {
     if (libgc_is_displaced && libgc_is_displaced(path))
         return (void *)open_stand_in;
+    note_load(false);
     if (flags & RTLD_DEEPBIND)
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLOPEN);
@@ -39,6 +52,7 @@ void *before_dlopen(const char *path, int flags)
 void *before_dlmopen(Lmid_t space, const char *path, int flags)
 {
     (void)path;
+    note_load(space != LM_ID_BASE);
     if (flags & RTLD_DEEPBIND && space != LM_ID_NEWLM)
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLMOPEN);
@@ -46,6 +60,7 @@ void *before_dlmopen(Lmid_t space, const char *path, int flags)
 
 void *before_dlsym(const void *handle, const char *name)
 {
+    note_lookup(handle);
     if (handle != RTLD_DEFAULT && deepbind_replaces(name))
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLSYM);
@@ -54,7 +69,7 @@ void *before_dlsym(const void *handle, const char *name)
 /* Even RTLD_DEFAULT passes over our names here, since they have no version. */
 void *before_dlvsym(const void *handle, const char *name)
 {
-    (void)handle;
+    note_lookup(handle);
     if (deepbind_replaces(name))
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLVSYM);

@@ -25,6 +25,12 @@ static void check_symbol(const struct dl_phdr_info *info, const ElfW(Sym) * symb
         refuse("it lacks %s, which %s needs", name, name_of(info));
 }
 
+static void refuse_if_collector(const struct object *object, const char *name)
+{
+    if (object_find_function(object, "GC_malloc") && object_find_function(object, "GC_gcollect"))
+        refuse("%s has a libgc of its own, and there would be two collectors", name);
+}
+
 static int check_object(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -32,8 +38,7 @@ static int check_object(struct dl_phdr_info *info, size_t size, void *unused)
     struct object object = object_from(info);
     if (object_holds(&object, &here) || !object_read_symbols(&object))
         return 0;
-    if (object_find_function(&object, "GC_malloc") && object_find_function(&object, "GC_gcollect"))
-        refuse("%s has a libgc of its own, and there would be two collectors", name_of(info));
+    refuse_if_collector(&object, name_of(info));
     for (size_t i = 1; i < object.symbol_count; i++)
         if (object.symbols[i].st_shndx == SHN_UNDEF)
             check_symbol(info, &object.symbols[i],
@@ -64,4 +69,26 @@ void imports_check(bool is_in_use)
         return;
     dl_iterate_phdr(check_object, NULL);
     checked_loads = loads;
+}
+
+/* dl_iterate_phdr visits only our own namespace, but locks them all. A handle is a link map. */
+static int check_namespace(struct dl_phdr_info *info, size_t size, void *handle)
+{
+    (void)info, (void)size;
+    const struct link_map *first = handle;
+    while (first->l_prev)
+        first = first->l_prev;
+    for (const struct link_map *map = first; map && first != _r_debug.r_map; map = map->l_next) {
+        struct object object;
+        object_read_map(&object, map);
+        refuse_if_collector(&object, map->l_name);
+    }
+    return 1;
+}
+
+void imports_check_after_load(const void *handle)
+{
+    imports_check(GC_is_init_called());
+    if (handle && (GC_is_init_called() || dl_iterate_phdr(needs_libgc, NULL)))
+        dl_iterate_phdr(check_namespace, (void *)handle);
 }

@@ -24,6 +24,7 @@ void *out_of_memory(size_t size);
  * in use, it leaves a process alone in which nothing is linked with libgc.
  */
 void imports_check(bool is_in_use);
+load_check imports_check_after_load;
 
 /* Before the first call that needs the host's collector. */
 void ensure_start(void);

@@ -35,7 +35,7 @@ __attribute__((constructor)) static void at_load(void)
 {
     check_host();
     imports_check(false);
-    host.announce();
+    host.announce(imports_check_after_load);
     threads_register();
 }
 

@@ -1,7 +1,7 @@
 ## The stand-in for libgc, with src/gc/guest behind it.
 
 EXTRA_DIST += tests/libgc/command.test tests/libgc/names.test tests/libgc/programs.test \
-	tests/libgc/subject.c
+	tests/libgc/opener.c tests/libgc/subject.c
 if HAVE_BDWGC
 TESTS += tests/libgc/names.test
 check_PROGRAMS += tests/libgc/names

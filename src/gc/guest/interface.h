@@ -54,12 +54,15 @@ enum guest_collect { COLLECT_IF_DUE, COLLECT_NOW, COLLECT_FOR_MEMORY, COLLECT_AN
 
 typedef void *guest_miss(size_t size);
 
+/* After the program has loaded an object. `handle` is one that it uses, or NULL. */
+typedef void load_check(const void *handle);
+
 /* Each is described in the header of the module that defines it. */
 struct host {
     char version[16];
     size_t bytes; /* of this struct */
 
-    void (*announce)(void);
+    void (*announce)(load_check *check);
     const char *(*start)(const struct guest *guest);
     bool (*collect)(enum guest_collect why);
     void (*hold_back)(int change);

@@ -1,0 +1,21 @@
+/* Uses libgc, and opens a plugin: opener plain|deep|apart|unnamed PLUGIN. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <gc/gc.h>
+#include <stdio.h>
+#include <string.h>
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    GC_INIT();
+    const char *way = argv[1], *path = argv[2];
+    void *plugin = strcmp(way, "apart") == 0
+                       ? dlmopen(LM_ID_NEWLM, path, RTLD_LAZY)
+                       : dlopen(path, RTLD_LAZY | (strcmp(way, "deep") == 0 ? RTLD_DEEPBIND : 0));
+    if (!plugin || !(strcmp(way, "unnamed") == 0 ? GC_malloc(1 << 20) : dlsym(plugin, "exit")))
+        return 1;
+    puts("opened");
+    return 0;
+}
