@@ -33,7 +33,7 @@ STYLE = {
 def write(path: Path, tables: Sequence[Table], baseline: str) -> None:
     spare = itertools.cycle(_SPARE_COLOURS)
     colours = {name: _COLOURS.get(name) or next(spare)
-               for name in tables[0].rows[0].ratios if name != baseline}
+               for name in _rows(tables[0])[0].ratios if name != baseline}
     bands = [tables[i:i + _PANELS_ACROSS] for i in range(0, len(tables), _PANELS_ACROSS)]
     row_inches = max(0.45, 0.14 * len(colours) + 0.12)
     heights = [0.8 + row_inches * max(len(_rows(table)) for table in band)

@@ -51,8 +51,12 @@ def _compare(options: Namespace, folder: Path) -> int:
         print(text_report.legend(options.repeats), flush=True)
     if options.json:
         json_report.write(options.json, results, tables, failures, chosen, baseline)
+    drawn = [table for table in tables if _is_shown(table, options) and table.metric != PAGE_FAULTS]
     if options.svg:
-        _draw(options.svg, [table for table in tables if _is_drawn(table, options)], baseline)
+        _draw(options.svg, [table for table in drawn if table.rows], baseline)
+    if options.mean_svg:
+        _draw(options.mean_svg, [replace(table, rows=[]) for table in drawn
+                                 if table.means and table.suite == drawn[-1].suite], baseline)
     if failures:
         print(f"compare: failed, and left out: {', '.join(failures)}", file=sys.stderr)
     return 1 if failures else 0
@@ -118,16 +122,12 @@ def _print_tables(options: Namespace, tables: Sequence[Table], baseline: str) ->
                   end="\n\n", flush=True)
 
 
-def _is_drawn(table: Table, options: Namespace) -> bool:
-    return _is_shown(table, options) and table.metric != PAGE_FAULTS and bool(table.rows)
-
-
 def _is_shown(table: Table, options: Namespace) -> bool:
     return options.cpu_time or table.metric != CPU_TIME
 
 
 def _draw(path: Path, tables: Sequence[Table], baseline: str) -> None:
-    from . import chart  # only --svg needs matplotlib
+    from . import chart  # only a chart needs matplotlib
 
     if tables:
         chart.write(path, tables, baseline)

@@ -25,8 +25,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("no command after --")
     if options.command and (options.suite or options.workloads or options.quick or options.list):
         parser.error("--suite, --workloads, --quick and --list do not go with a command")
-    if options.check and (options.json or options.svg):
-        parser.error("--check measures nothing for --json or --svg")
+    if options.check and (options.json or options.svg or options.mean_svg):
+        parser.error("--check measures nothing for --json or a chart")
     if len(dict(options.given)) < len(options.given):
         parser.error("two libraries have the same name")
     return options
@@ -75,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--cpu-time", action="store_true", help="also show CPU time, for runs in turn")
     add("--json", type=_output_file, metavar="FILE", help="write every sample and ratio")
     add("--svg", type=chart_file, metavar="FILE", help="draw a chart")
+    add("--mean-svg", type=chart_file, metavar="FILE", help="draw a small one, of the means alone")
     return parser
 
 
