@@ -36,7 +36,9 @@ void signals_release(void)
 
 static _Noreturn void cannot_run(const char *program, int error)
 {
-    tell("cannot run %s: %s", program, strerror(error));
+    bool was_searched_for = error == ENOENT && !strchr(program, '/');
+    tell("cannot run %s: %s%s", program, strerror(error),
+         was_searched_for ? "; it is not in PATH, so give its folder too, such as ./" : "");
     exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 

@@ -37,11 +37,17 @@ static void remove_folders(void)
     outer = NULL;
 }
 
+static _Noreturn void fail_for_folder(const char *parent)
+{
+    fail("cannot make a folder in %s: %s; set TMPDIR to one that you may write to", parent,
+         strerror(errno));
+}
+
 static char *make_folder(const char *parent, const char *prefix, mode_t mode)
 {
     char *path = formatted("%s/%sXXXXXX", parent, prefix);
     if (!mkdtemp(path) || chmod(path, mode) != 0)
-        fail("cannot make a folder in %s: %s", parent, strerror(errno));
+        fail_for_folder(parent);
     return path;
 }
 
@@ -62,7 +68,7 @@ void child_registry_open(void)
                *parent = variable && variable[0] ? variable : P_tmpdir;
     char absolute[PATH_MAX];
     if (!realpath(parent, absolute))
-        fail("cannot make a folder in %s: %s", parent, strerror(errno));
+        fail_for_folder(parent);
     atexit(remove_folders);
     outer = make_folder(absolute, "scalemm-", 0711);
     folder = make_folder(outer, "", 01733);

@@ -166,7 +166,8 @@ static int exchange(struct inquiry *inquiry, enum request_kind kind)
         if (thread == LACKS_ROOM && ++full_stacks == MOST_FULL_STACKS)
             return ENOSPC;
         if (thread == IS_NOT_TRACEABLE && ++refusals == MOST_REFUSALS)
-            fail("cannot trace process %d: a debugger has it, or ptrace is forbidden here",
+            fail("cannot trace process %d: a debugger has it, or ptrace is forbidden here; "
+                 "detach any debugger, and in a container add CAP_SYS_PTRACE",
                  inquiry->pid);
     } while (!await_ticket(inquiry, &requests->heard));
     while (!await_ticket(inquiry, &requests->answered))

@@ -34,7 +34,8 @@ static const char *prepare_to_start(const struct arguments *arguments)
     preload_library(arguments->replaces_libgc);
     const char *obstacle = find_obstacle(arguments->operands[0]);
     if (obstacle)
-        tell("%s, so scalemm cannot be preloaded into it", obstacle);
+        tell("%s, so scalemm cannot be preloaded into it: rebuild it with -lscalemm if you can",
+             obstacle);
     return obstacle;
 }
 

@@ -9,7 +9,8 @@
 /* Jansson needs up to twenty times a file's size in memory. */
 enum { LARGEST_REPORT_MIB = 256, FORMAT = 1, MOST_FRAMES = 1024, MOST_PLACES = 1024 };
 
-#define NOT_A_REPORT "not a scalemm report"
+#define NOT_A_REPORT                                                                               \
+    "not a scalemm report: `scalemm run --report FILE` or `--format json` makes one"
 
 /* After a fault, reading goes on with harmless values, and the result is thrown away. */
 struct reader {
@@ -342,7 +343,7 @@ static const char *parse(const char *text, size_t length, json_t **root)
     if (json_error_code(&error) == json_error_premature_end_of_input ||
         error.position >= end - text)
         return "the report is truncated";
-    return formatted(NOT_A_REPORT ", or a damaged one: line %d: %s", error.line, error.text);
+    return formatted("not a scalemm report, or a damaged one: line %d: %s", error.line, error.text);
 }
 
 const char *read_report(int fd, struct findings *findings)

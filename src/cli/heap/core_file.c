@@ -187,7 +187,8 @@ static void find_heap(struct image *image)
         fail("%s is of a process on scalemm %s: it needs that release's command", core.path,
              remote->descriptor.version);
     if (!remote_heap_is_active(remote))
-        fail("%s is of a process that did not run on scalemm, or lacks its private memory",
+        fail("%s is of a process that did not run on scalemm, or lacks its private memory: "
+             "/proc/PID/coredump_filter must have its lowest bit set",
              core.path);
 }
 
