@@ -13,13 +13,14 @@ test_packages=(libcmocka-dev libbenchmark-dev libgc-dev valgrind python3 python3
     python3-numpy python3-pandas graphicsmagick cppcheck cmake meson zsh ninja-build rocksdb-tools
     abigail-tools libpython3.11-testsuite stress-ng libtcc-dev liblmdb-dev libboost-dev
     bind9 varnish knot-resolver tcc duktape-dev libstb-dev linux-perf libdebuginfod1
-    w3m neko guile-3.0 nix-bin postgresql golang-go)
+    w3m neko guile-3.0 nix-bin postgresql golang-go rustc)
 aarch64_packages=(gcc-aarch64-linux-gnu g++-aarch64-linux-gnu qemu-user-static)
 
 package_is_present() {
-    # A node or java from elsewhere serves, and Debian's would displace or shadow it.
+    # A node, rustc or java from elsewhere serves, and Debian's would displace or shadow it.
     case $1 in
     nodejs) command -v node >/dev/null && return ;;
+    rustc) command -v rustc >/dev/null && return ;;
     default-jre-headless) command -v java >/dev/null && return ;;
     default-jdk-headless) command -v javac >/dev/null && return ;;
     esac
