@@ -2,45 +2,98 @@
  * glibc unmaps a large block when it is freed, and with it whatever the program did to its pages.
  * We reuse them, and so have to hear of what would harm their next user.
  */
+#include <errno.h>
 #include <sys/mman.h>
 
-#include "heap/slab/large.h"
+#include "heap/api/trim.h"
+#include "heap/page/retention.h"
+#include "heap/slab/alterations.h"
 #include "preload/libc_names.h"
 #include "preload/wrapped.h"
 
 /* Weak, so that a program with its own can be linked with the archive. */
 #define WRAPPER EXPORTED __attribute__((weak))
 
+#define SUCCESSOR(name, function) ((__typeof__(name) *)wrapped_successor(function))
+
 enum { GUARD_INSTALL = 102 }; /* Linux 6.13 */
 
-static void note_altered(const char *start, size_t bytes)
+static void note(const char *start, size_t bytes, enum alteration alteration)
 {
     if (bytes == 0)
         return;
-    large_note_altered(start);
-    large_note_altered((const void *)((uintptr_t)start + bytes - 1));
+    alterations_note(start, alteration);
+    alterations_note((const void *)((uintptr_t)start + bytes - 1), alteration);
 }
 
 WRAPPER int madvise(void *start, size_t bytes, int advice)
 {
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
-        advice == MADV_DODUMP || advice == MADV_NOHUGEPAGE || advice == GUARD_INSTALL)
-        note_altered(start, bytes);
+        advice == MADV_DODUMP || advice == GUARD_INSTALL)
+        note(start, bytes, ALTERATION_OTHER);
     if (advice == MADV_NOHUGEPAGE)
-        large_note_huge_pages_declined(start);
-    return ((__typeof__(madvise) *)wrapped_successor(WRAPPED_MADVISE))(start, bytes, advice);
+        note(start, bytes, ALTERATION_DECLINES_HUGE_PAGES);
+    return SUCCESSOR(madvise, WRAPPED_MADVISE)(start, bytes, advice);
 }
 
 WRAPPER int mprotect(void *start, size_t bytes, int protection)
 {
     if (protection != (PROT_READ | PROT_WRITE))
-        note_altered(start, bytes);
-    return ((__typeof__(mprotect) *)wrapped_successor(WRAPPED_MPROTECT))(start, bytes, protection);
+        note(start, bytes, ALTERATION_OTHER);
+    return SUCCESSOR(mprotect, WRAPPED_MPROTECT)(start, bytes, protection);
 }
 
 WRAPPER int pkey_mprotect(void *start, size_t bytes, int protection, int key)
 {
-    note_altered(start, bytes);
-    return ((__typeof__(pkey_mprotect) *)wrapped_successor(WRAPPED_PKEY_MPROTECT))(start, bytes,
-                                                                                   protection, key);
+    note(start, bytes, ALTERATION_OTHER);
+    return SUCCESSOR(pkey_mprotect, WRAPPED_PKEY_MPROTECT)(start, bytes, protection, key);
+}
+
+WRAPPER void *mmap(void *start, size_t bytes, int protection, int flags, int fd, off_t offset)
+{
+    if (flags & MAP_FIXED)
+        note(start, bytes, ALTERATION_OTHER);
+    return SUCCESSOR(mmap, WRAPPED_MMAP)(start, bytes, protection, flags, fd, offset);
+}
+
+WRAPPER void *mmap64(void *start, size_t bytes, int protection, int flags, int fd, off64_t offset)
+{
+    if (flags & MAP_FIXED)
+        note(start, bytes, ALTERATION_OTHER);
+    return SUCCESSOR(mmap64, WRAPPED_MMAP64)(start, bytes, protection, flags, fd, offset);
+}
+
+WRAPPER int munmap(void *start, size_t bytes)
+{
+    note(start, bytes, ALTERATION_OTHER);
+    return SUCCESSOR(munmap, WRAPPED_MUNMAP)(start, bytes);
+}
+
+/* A real-time program locks a block and frees it so that later ones are locked. */
+static void note_locked(const void *start, size_t bytes)
+{
+    if (!retention_keeps_all())
+        note(start, bytes, ALTERATION_OTHER);
+}
+
+WRAPPER int mlock(const void *start, size_t bytes)
+{
+    note_locked(start, bytes);
+    return SUCCESSOR(mlock, WRAPPED_MLOCK)(start, bytes);
+}
+
+WRAPPER int mlock2(const void *start, size_t bytes, unsigned flags)
+{
+    note_locked(start, bytes);
+    return SUCCESSOR(mlock2, WRAPPED_MLOCK2)(start, bytes, flags);
+}
+
+/* The kernel counts all that is mapped against the limit, our free pages too. */
+WRAPPER int mlockall(int flags)
+{
+    int result = SUCCESSOR(mlockall, WRAPPED_MLOCKALL)(flags);
+    if (result == 0 || errno != ENOMEM || locks_held > 0)
+        return result;
+    heap_make_way();
+    return SUCCESSOR(mlockall, WRAPPED_MLOCKALL)(flags);
 }

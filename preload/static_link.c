@@ -40,6 +40,31 @@ static int protect_with_key(void *start, size_t bytes, int protection, int key)
                      : (int)syscall(SYS_pkey_mprotect, start, bytes, protection, key);
 }
 
+static void *map(void *start, size_t bytes, int protection, int flags, int fd, off_t offset)
+{
+    return (void *)syscall(SYS_mmap, start, bytes, protection, flags, fd, offset);
+}
+
+static int unmap(void *start, size_t bytes)
+{
+    return (int)syscall(SYS_munmap, start, bytes);
+}
+
+static int lock(const void *start, size_t bytes)
+{
+    return (int)syscall(SYS_mlock, start, bytes);
+}
+
+static int lock_with_flags(const void *start, size_t bytes, unsigned flags)
+{
+    return flags ? (int)syscall(SYS_mlock2, start, bytes, flags) : lock(start, bytes);
+}
+
+static int lock_all(int flags)
+{
+    return (int)syscall(SYS_mlockall, flags);
+}
+
 void *static_link_successor(enum wrapped function)
 {
     void *successors[WRAPPED_COUNT] = {
@@ -48,7 +73,13 @@ void *static_link_successor(enum wrapped function)
         [WRAPPED_DLSYM] = (void *)___dlsym,
         [WRAPPED_DLVSYM] = (void *)___dlvsym,
         [WRAPPED_MADVISE] = (void *)advise,
+        [WRAPPED_MLOCK] = (void *)lock,
+        [WRAPPED_MLOCK2] = (void *)lock_with_flags,
+        [WRAPPED_MLOCKALL] = (void *)lock_all,
+        [WRAPPED_MMAP] = (void *)map,
+        [WRAPPED_MMAP64] = (void *)map,
         [WRAPPED_MPROTECT] = (void *)protect,
+        [WRAPPED_MUNMAP] = (void *)unmap,
         [WRAPPED_PKEY_MPROTECT] = (void *)protect_with_key,
         [WRAPPED_POPEN] = (void *)_IO_popen,
         [WRAPPED_REGISTER_ATFORK] = (void *)register_nothing,

@@ -10,6 +10,7 @@
 #include "heap/api/slow_paths.h"
 #include "heap/base/meta.h"
 #include "heap/base/options.h"
+#include "heap/slab/alterations.h"
 #include "mark/map.h"
 #include "os/memory.h"
 #include "os/process.h"
@@ -44,7 +45,7 @@ static bool wipe(struct layout layout)
 {
     const struct span *span = span_find(layout.start);
     struct extent pages = whole_pages_of(layout);
-    if (!span || (!span->class_id && span->large_is_altered))
+    if (!span || (!span->class_id && span_is_altered(span)))
         return extent_bytes(pages) > 0 && os_replace((void *)pages.start, extent_bytes(pages));
     return extent_bytes(pages) >= SMALLEST_WIPED &&
            os_discard((void *)pages.start, extent_bytes(pages));

@@ -47,6 +47,7 @@ core_sources += \
 	src/heap/page/retention.c src/heap/page/retention.h \
 	src/heap/page/run_index.c src/heap/page/run_index.h \
 	src/heap/page/span.c src/heap/page/span.h \
+	src/heap/slab/alterations.c src/heap/slab/alterations.h \
 	src/heap/slab/batch_pool.c src/heap/slab/batch_pool.h \
 	src/heap/slab/bitmap_lines.c src/heap/slab/bitmap_lines.h \
 	src/heap/slab/block_table.c src/heap/slab/block_table.h \

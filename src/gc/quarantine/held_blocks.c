@@ -3,6 +3,7 @@
 #include "gc/core/collector.h"
 #include "gc/quarantine/quarantine_pacing.h"
 #include "heap/api/slow_paths.h"
+#include "heap/slab/alterations.h"
 #include "os/memory.h"
 #include "os/process.h"
 #include "os/table.h"
@@ -89,7 +90,7 @@ void quarantine_admit(void *block, struct allocation allocation)
     /* A collection cannot call out to have a private heap's new pages prepared. */
     if (allocation.heap && !allocation.class_id) {
         enter_for_pages();
-        large_renew(allocation.large);
+        alterations_renew(allocation.large);
         cache_leave(thread_cache);
     }
     zero(block, allocation_bytes(allocation));

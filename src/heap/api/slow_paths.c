@@ -10,6 +10,7 @@
 #include "heap/cache/miss.h"
 #include "heap/cache/takeover.h"
 #include "heap/cache/threads.h"
+#include "heap/slab/alterations.h"
 #include "heap/slab/watcher.h"
 
 /* Pages may need system calls, so the thread insists on an outer lock of its own. */
@@ -166,7 +167,7 @@ void *plain_resize(void *block, size_t size)
         return heap_on_resize_of_kind(block, old, size);
     if (unlikely(old.heap))
         return private_resize(block, old, size);
-    if (!old.class_id && size > MEDIUM_MAX)
+    if (!old.class_id && (size > MEDIUM_MAX || alterations_pin(old.large, size)))
         return resize_large(old.large, size);
     if (old.class_id && block_suits(old_size, size))
         return block;

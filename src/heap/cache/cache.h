@@ -4,7 +4,7 @@
  * A thread holds its cache's lock throughout each slow path, as its outer lock, and makes its
  * system calls under that one alone. No other thread's malloc waits for it. So one who has all
  * outer locks finds no page or block on its way anywhere. Threads without a cache share one outer
- * lock, but only one that is exiting allocates under it.
+ * lock, but only one that is exiting needs it for malloc.
  */
 #ifndef HEAP_CACHE_CACHE_H
 #define HEAP_CACHE_CACHE_H

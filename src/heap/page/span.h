@@ -47,7 +47,7 @@ struct span {
     uint64_t *free_bits;
     union {
         uint64_t only_word;
-        _Atomic bool large_is_altered; /* the program has given it advice or a protection */
+        _Atomic uint8_t large_alterations; /* see slab/alterations.h */
     };
     _Atomic uint64_t purged;
     union {

@@ -7,21 +7,19 @@
 #include "heap/page/mappings.h"
 #include "heap/page/private_arena.h"
 #include "heap/page/retention.h"
+#include "heap/slab/alterations.h"
 #include "os/memory.h"
 #include "os/process.h"
 
 /*
- * From these sizes on, a new block and a buffer that outgrows its place get a mapping, which mremap
- * resizes without a copy. But a span can be reused, so they get one if that would be kept.
+ * From this size on a buffer that outgrows its place gets a mapping, which mremap resizes without a
+ * copy, as does a new block from SMALLEST_MAPPING on. But a span can be reused, so they get one if
+ * that would be kept.
  */
-#define SMALLEST_MAPPING (32 * MIB + 1)
 #define SMALLEST_GROWING_MAPPING (4 * MIB)
 
 /* From here on, the last huge page of a mapping is a small part of it. */
 #define SMALLEST_HUGE_MAPPING (16 * MIB)
-
-/* The program has given MADV_NOHUGEPAGE to what may be a large block. */
-static _Atomic bool has_declined_huge_pages;
 
 static size_t span_pages_for(size_t size)
 {
@@ -53,7 +51,7 @@ static char *make_span(struct thread_heap *heap, struct page_request *request, e
     struct span *span = span_slot(run.start);
     span->start = run.start;
     span->large_pages = run.pages;
-    atomic_store_explicit(&span->large_is_altered, false, memory_order_relaxed);
+    alterations_forget(span);
     span->class_id = 0;
     span->kind = kind;
     span->is_private = heap->is_private;
@@ -116,67 +114,10 @@ void *large_allocate(struct thread_heap *heap, size_t size, size_t alignment, bo
     return allocate(heap, size, alignment, zeroed ? FILLING_ZEROED : FILLING_UNKNOWN, kind, 0);
 }
 
-void large_note_altered(const void *address)
-{
-    struct span *span = span_find(address);
-    if (span && !span->class_id)
-        atomic_store_explicit(&span->large_is_altered, true, memory_order_relaxed);
-}
-
-static bool is_altered(const struct span *span)
-{
-    return atomic_load_explicit(&span->large_is_altered, memory_order_relaxed);
-}
-
-void large_note_huge_pages_declined(const void *address)
-{
-    if (segment_find(address) || relaxed_load(&page_counts.mappings) > 0)
-        atomic_store_explicit(&has_declined_huge_pages, true, memory_order_relaxed);
-}
-
-/* Any mapping may be the one: finding it would take a lock, for which madvise must not wait. */
-static bool may_have_declined_huge_pages(struct large large)
-{
-    return unlikely(atomic_load_explicit(&has_declined_huge_pages, memory_order_relaxed)) &&
-           (!large.span || is_altered(large.span));
-}
-
-static struct run inner_part(struct large large, size_t grain)
-{
-    uintptr_t start = align_up((uintptr_t)large.start, grain);
-    uintptr_t end = align_down((uintptr_t)large.start + large.bytes, grain);
-    return (struct run){(char *)start, excess(end, start) / PAGE_BYTES};
-}
-
-/*
- * glibc would always unmap a very large block, so we also ask the kernel, which refuses MADV_FREE
- * for pages that are locked or mapped over. That would break up a huge page that it covers in part.
- */
-static bool make_reusable(struct large large)
-{
-    struct run segments = inner_part(large, SEGMENT_BYTES),
-               pages = inner_part(large, os_page_size());
-    bool is_asked = large.bytes >= SMALLEST_MAPPING && !retention_keeps_all();
-    if (likely(!is_altered(large.span)) &&
-        (!is_asked || os_discard_lazily(segments.start, run_bytes(segments))))
-        return true;
-    if (pages.pages == 0)
-        return true;
-    /* New pages lack what a private arena gave the old, and a collection cannot call out for that.
-     */
-    const struct arena *arena = leaf_of(large.start)->arena;
-    if ((arena_needs_preparing(arena) && !outer_lock) || !os_replace(pages.start, run_bytes(pages)))
-        return false;
-    huge_pages_advise_again(pages);
-    return arena_prepare(arena, pages);
-}
-
 /* An altered span that cannot be replaced keeps its addresses for good, in no private heap. */
 static COLD void disown(struct large large)
 {
     struct thread_heap *keeper = shared_heap(1); /* it has no other large spans */
-    struct run pages = inner_part(large, os_page_size());
-    os_discard(pages.start, run_bytes(pages));
     if (!large.span->is_private)
         return;
     count_span(NULL, large.span, -1, -large.bytes);
@@ -184,13 +125,6 @@ static COLD void disown(struct large large)
     large.span->is_private = false;
     count_span(keeper, large.span, 1, large.bytes);
     lock_release(&keeper->lock);
-}
-
-void large_renew(struct large large)
-{
-    ASSERT(outer_lock);
-    if (large.span && is_altered(large.span) && make_reusable(large))
-        atomic_store_explicit(&large.span->large_is_altered, false, memory_order_relaxed);
 }
 
 void large_free(struct thread_heap *heap, const struct large *large)
@@ -203,8 +137,8 @@ void large_free(struct thread_heap *heap, const struct large *large)
         page_work.moved += pages_for(large->bytes); /* the allowance has shrunk */
         return;
     }
-    if (unlikely(is_altered(large->span) || large->bytes >= SMALLEST_MAPPING) &&
-        !make_reusable(*large)) {
+    if (unlikely(span_is_altered(large->span) || large->bytes >= SMALLEST_MAPPING) &&
+        !alterations_undo(*large)) {
         disown(*large);
         return;
     }
@@ -253,11 +187,13 @@ static void *move(struct thread_heap *heap, struct large old, size_t size, size_
 static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t size)
 {
     static const char zeros[MIN_ALIGNMENT];
-    bool declines = may_have_declined_huge_pages(old);
+    bool declines = alterations_may_decline_huge_pages(old);
     char *start = make_mapping(heap, size, PAGE_BYTES, declines ? FILLING_LITTLE : FILLING_UNKNOWN,
                                KIND_MALLOC);
-    if (start && declines)
+    if (start && declines && old.span) {
+        alterations_note(start, ALTERATION_DECLINES_HUGE_PAGES);
         os_use_huge_pages(start, align_up(size, os_page_size()), false);
+    }
     for (size_t at = 0; start && at < old.bytes; at += PAGE_BYTES) {
         const char *page = old.start + at;
         if (memcmp(page, zeros, sizeof zeros) != 0 ||
@@ -273,18 +209,38 @@ static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t 
     return start;
 }
 
+static void *copy_to_grow(struct thread_heap *heap, struct large old, size_t size)
+{
+    return alterations_may_decline_huge_pages(old) ? move_to_mapping(heap, old, size)
+                                                   : move(heap, old, size, old.bytes);
+}
+
+/* Its tail is of use to others only with new pages. */
+static void shrink_altered_span(struct thread_heap *heap, struct large old, size_t size)
+{
+    uintptr_t start = (uintptr_t)old.start;
+    size_t kept = align_up(start + span_pages_for(size) * PAGE_BYTES, os_page_size()) - start;
+    if (kept < old.bytes &&
+        alterations_undo((struct large){old.start + kept, old.bytes - kept, old.span}))
+        resize_span_in_place(heap, old.span, kept / PAGE_BYTES);
+}
+
 /* A move leaves room for the next few steps, so that growing by a little is not quadratic. */
 static void *resize_span(struct thread_heap *heap, struct large old, size_t size)
 {
-    if (size <= old.bytes && (size >= old.bytes - old.bytes / 4 || is_altered(old.span)))
+    if (size <= old.bytes && size >= old.bytes - old.bytes / 4)
         return old.start;
-    bool declines = may_have_declined_huge_pages(old);
-    if (size <= SPAN_MAX && !declines && resize_span_in_place(heap, old.span, span_pages_for(size)))
+    if (size < old.bytes && span_is_altered(old.span)) {
+        shrink_altered_span(heap, old, size);
         return old.start;
-    if (old.bytes >= SMALLEST_MAPPING || declines)
+    }
+    if (size <= SPAN_MAX && !alterations_may_decline_huge_pages(old) &&
+        resize_span_in_place(heap, old.span, span_pages_for(size)))
+        return old.start;
+    if (old.bytes >= SMALLEST_MAPPING)
         return move_to_mapping(heap, old, size);
     size_t roomy = min_size(old.bytes + old.bytes / 8, SMALLEST_MAPPING - 1);
-    return move(heap, old, max_size(size, roomy), old.bytes);
+    return copy_to_grow(heap, old, max_size(size, roomy));
 }
 
 static void *resize_mapping(struct thread_heap *heap, struct large old, size_t size)
@@ -292,21 +248,21 @@ static void *resize_mapping(struct thread_heap *heap, struct large old, size_t s
     if (size <= old.bytes && old.bytes - size < min_size(SEGMENT_BYTES, old.bytes / 4))
         return old.start;
     /* Small ones go back to the page heap, lest mappings grow many. */
-    if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2)
+    if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2 && !alterations_pin(old, size))
         return move(heap, old, size, 0) ?: old.start;
     /* What mremap adds would not be prepared. */
     if (size > old.bytes && heap->arena)
-        return move(heap, old, max_size(size, old.bytes + old.bytes / 8), old.bytes);
+        return copy_to_grow(heap, old, max_size(size, old.bytes + old.bytes / 8));
     density_note_end(old.start);
-    bool declines = may_have_declined_huge_pages(old);
-    bool is_huge = !declines && mapping_may_be_huge(size, excess(size, old.bytes));
+    bool is_huge = !alterations_may_decline_huge_pages(old) &&
+                   mapping_may_be_huge(size, excess(size, old.bytes));
     char *start = mapping_resize(old.start, size, is_huge, true).start;
     if (!start && is_huge)
         start = mapping_resize(old.start, size, false, true).start;
     if (start || size <= old.bytes)
         return start ?: old.start;
     /* mremap also fails on a mapping that the program has split, with madvise or mlock. */
-    return declines ? move_to_mapping(heap, old, size) : move(heap, old, size, old.bytes);
+    return copy_to_grow(heap, old, size);
 }
 
 bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t size)
@@ -317,12 +273,12 @@ bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t 
     if (!large.span)
         return (size <= large.bytes || !heap->arena) &&
                mapping_resize(large.start, size, false, false).start;
-    return size <= SPAN_MAX && !is_altered(large.span) &&
+    return size <= SPAN_MAX && !span_is_altered(large.span) &&
            resize_span_in_place(heap, large.span, span_pages_for(size));
 }
 
 void *large_resize(struct thread_heap *heap, struct large old, size_t size)
 {
-    ASSERT(outer_lock && size > MEDIUM_MAX && size <= PTRDIFF_MAX);
+    ASSERT(outer_lock && size <= PTRDIFF_MAX);
     return old.span ? resize_span(heap, old, size) : resize_mapping(heap, old, size);
 }

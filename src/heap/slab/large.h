@@ -8,6 +8,9 @@
 
 #include "heap/slab/transfer.h"
 
+/* glibc too maps every block from this size on. */
+#define SMALLEST_MAPPING (32 * MIB + 1)
+
 /* A live large allocation. */
 struct large {
     char *start;
@@ -19,21 +22,12 @@ struct large {
 void *large_allocate(struct thread_heap *heap, size_t size, size_t alignment, bool zeroed,
                      enum block_kind kind);
 
-/* For malloc's kind, and a size above MEDIUM_MAX. A failure leaves the allocation as it was. */
+/* For malloc's kind. The block stays a large one, and a failure leaves it as it was. */
 void *large_resize(struct thread_heap *heap, struct large old, size_t size);
 
 /* To exactly the pages that `size` needs. False if it would have to move. */
 bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t size);
 
 void large_free(struct thread_heap *heap, const struct large *large);
-
-/* For a block whose contents no longer matter: if it was altered, it gets new pages now. */
-void large_renew(struct large large);
-
-/* Needs no lock, and takes any address. Its block's pages will not be passed on as they are. */
-void large_note_altered(const void *address);
-
-/* After that, for MADV_NOHUGEPAGE. The block will get no huge pages as it grows. */
-void large_note_huge_pages_declined(const void *address);
 
 #endif

@@ -11,7 +11,7 @@
 #include "heap/page/arena.h"
 #include "heap/page/footprint.h"
 #include "heap/page/mappings.h"
-#include "heap/slab/large.h"
+#include "heap/slab/alterations.h"
 #include "os/cpu.h"
 #include "os/process.h"
 #include "tests/support/cmocka.h"
@@ -298,7 +298,7 @@ static void use_large_blocks(void)
     for (size_t size = MIB; size < 100 * MIB; size *= 3) {
         void *block = smm_realloc(smm_calloc(1, size), 2 * size);
         if (size == MIB)
-            large_note_altered(block);
+            alterations_note(block, ALTERATION_OTHER);
         insider_free(block);
     }
     insider_free(live);

@@ -58,23 +58,64 @@ static void *advised(void *block, size_t bytes, int advice)
     return block;
 }
 
-/* Advice for only a part of a mapping splits it, so that mremap fails. */
-CASE(a_block_that_declines_huge_pages_grows_without_them)
+static char *resized(char *block, size_t bytes)
 {
-    static const struct {
-        size_t bytes, advised;
-    } blocks[] = {{MIB, MIB}, {8 * MIB, 8 * MIB}, {64 * MIB, 64 * MIB}, {64 * MIB, 60 * MIB}};
+    block[KIB] = 'a';
+    REQUIRE((block = realloc(block, bytes)) && block[KIB] == 'a');
+    return block;
+}
+
+CASE(a_block_that_declines_huge_pages_is_resized_without_them)
+{
+    static const size_t sizes[] = {MIB, 8 * MIB, 128 * MIB, 4 * KIB, 64 * MIB};
     skip_without_huge_pages();
-    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
-        char *block = advised(calloc(1, blocks[i].bytes), blocks[i].advised, MADV_NOHUGEPAGE);
-        block[KIB] = 'a';
-        for (size_t bytes = 2 * blocks[i].bytes; bytes <= 128 * MIB; bytes *= 2) {
-            REQUIRE((block = realloc(block, bytes)) && block[KIB] == 'a');
-            REQUIRE_THAT(has_flag(block, " nh ") && has_flag(block + bytes - 1, " nh "),
-                         "block %zu, at %zu MiB", i, bytes / MIB);
+    for (size_t first = 0; first < 3; first++) {
+        char *block = advised(calloc(1, sizes[first]), sizes[first], MADV_NOHUGEPAGE);
+        for (const size_t *size = sizes + first + 1; size < sizes + COUNT_OF(sizes); size++) {
+            block = resized(block, *size);
+            REQUIRE_THAT(has_flag(block, " nh ") && has_flag(block + *size - 1, " nh "),
+                         "from %zu to %zu KiB", sizes[first] / KIB, *size / KIB);
         }
         free(block);
     }
+}
+
+/* Advice for only a part of a mapping splits it, so that mremap fails. */
+CASE(a_block_that_declines_them_in_part_is_copied_without_them)
+{
+    skip_without_huge_pages();
+    char *block = advised(calloc(1, 64 * MIB), 60 * MIB, MADV_NOHUGEPAGE);
+    REQUIRE(!has_flag(resized(block, 128 * MIB), " hg "));
+}
+
+CASE(one_block_does_not_decline_them_for_another)
+{
+    skip_without_huge_pages();
+    advised(malloc(MIB), MIB, MADV_NOHUGEPAGE);
+    char *block = advised(malloc(8 * MIB), 8 * MIB, MADV_DONTDUMP);
+    REQUIRE(!has_flag(resized(block, 64 * MIB) + 32 * MIB, " nh "));
+}
+
+/* glibc never copies a block that shrinks. */
+CASE(a_block_with_a_guard_page_shrinks)
+{
+    static const size_t sizes[][2] = {{MIB, 16 * KIB}, {64 * MIB, 16 * KIB}, {64 * MIB, MIB}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        char *block = opaque(valloc(sizes[i][0]));
+        REQUIRE(mprotect(block, page_size(), PROT_NONE) == 0);
+        REQUIRE(realloc(block, page_size() + sizes[i][1]));
+    }
+}
+
+CASE(an_advised_block_that_shrinks_gives_its_tail_back)
+{
+    for (size_t i = 0; i < 20; i++) {
+        char *block = memset(advised(valloc(16 * MIB), 16 * MIB, MADV_DONTDUMP), 1, 16 * MIB);
+        block = resized(block, 64 * KIB);
+        REQUIRE(block[64 * KIB - 1] == 1 && has_flag(block, " dd "));
+        REQUIRE(!has_flag(block + MIB, " dd "));
+    }
+    REQUIRE_THAT(resident_bytes() < 64 * MIB, "%zu MiB", resident_bytes() / MIB);
 }
 
 /* Whether the block that follows one with this advice has the flag. */
@@ -171,4 +212,32 @@ CASE(protection_is_not_passed_on)
 {
     alter_and_reuse(mprotect, PROT_READ);
     alter_and_reuse(mprotect, PROT_NONE);
+}
+
+static int map_over(void *start, size_t bytes, int protection)
+{
+    return mmap(start, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != start;
+}
+
+static int unmap(void *start, size_t bytes, int unused)
+{
+    (void)unused;
+    return munmap(start, bytes);
+}
+
+CASE(another_mapping_or_a_hole_is_not_passed_on)
+{
+    alter_and_reuse(map_over, PROT_READ);
+    alter_and_reuse(unmap, 0);
+}
+
+CASE(a_lock_ends_with_its_block)
+{
+    char *block = opaque(valloc(MIB));
+    const void *place = opaque(block);
+    if (mlock(block, MIB) != 0)
+        exit_skipped("may not lock 1 MiB");
+    REQUIRE(has_flag(place, " lo "));
+    free(block);
+    REQUIRE(!has_flag(place, " lo "));
 }

@@ -51,6 +51,14 @@ CASE(mlockall_current_under_8_mib_limit)
     hold_in_each_heap_tier(512 * KIB);
 }
 
+CASE(mlockall_does_not_count_what_was_freed)
+{
+    limit_locking_to_8_mib();
+    free(opaque(malloc(6 * MIB)));
+    REQUIRE_THAT(mlockall(MCL_CURRENT) == 0, "refused, with %zu KiB mapped",
+                 address_space_bytes() / KIB);
+}
+
 static void lock_future_under_8_mib_limit(void)
 {
     limit_locking_to_8_mib();

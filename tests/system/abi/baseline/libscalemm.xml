@@ -36,7 +36,13 @@
     <elf-symbol name='mallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='mallopt' type='func-type' binding='global-binding' visibility='default-visibility' alias='__libc_mallopt' is-defined='yes'/>
     <elf-symbol name='memalign' type='func-type' binding='global-binding' visibility='default-visibility' alias='__libc_memalign' is-defined='yes'/>
+    <elf-symbol name='mlock' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='mlock2' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='mlockall' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='mmap' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='mmap64' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='mprotect' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='munmap' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='nallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pkey_mprotect' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='popen' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
@@ -295,17 +301,17 @@
     <class-decl name='_IO_codecvt' is-struct='yes' visibility='default' is-declaration-only='yes' id='a4036571'/>
     <class-decl name='_IO_marker' is-struct='yes' visibility='default' is-declaration-only='yes' id='010ae0b9'/>
     <class-decl name='_IO_wide_data' is-struct='yes' visibility='default' is-declaration-only='yes' id='79bd3751'/>
+    <function-decl name='popen' mangled-name='popen' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='popen'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='822cd80b'/>
+    </function-decl>
     <function-decl name='__register_atfork' mangled-name='__register_atfork' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='__register_atfork'>
       <parameter type-id='953b12f8'/>
       <parameter type-id='953b12f8'/>
       <parameter type-id='953b12f8'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='popen' mangled-name='popen' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='popen'>
-      <parameter type-id='80f4b756'/>
-      <parameter type-id='80f4b756'/>
-      <return type-id='822cd80b'/>
     </function-decl>
     <function-type size-in-bits='64' id='ee076206'>
       <return type-id='48b5725f'/>
@@ -752,17 +758,6 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='malloc_family.c' language='LANG_C11'>
-    <function-decl name='free_sized' mangled-name='free_sized' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='free_sized'>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-    <function-decl name='free_aligned_sized' mangled-name='free_aligned_sized' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='free_aligned_sized'>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
     <function-decl name='memalign' mangled-name='memalign' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='memalign'>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='b59d7dce'/>
@@ -815,13 +810,55 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='eaa32e2f'/>
     </function-decl>
+    <function-decl name='free_sized' mangled-name='free_sized' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='free_sized'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='free_aligned_sized' mangled-name='free_aligned_sized' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='free_aligned_sized'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='memory_wrappers.c' language='LANG_C11'>
+    <typedef-decl name='off64_t' type-id='724e4de6' id='05d4c620'/>
+    <typedef-decl name='off_t' type-id='79989e9c' id='ad707ada'/>
+    <function-decl name='mlock2' mangled-name='mlock2' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mlock2'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='f0981eed'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
     <function-decl name='pkey_mprotect' mangled-name='pkey_mprotect' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pkey_mprotect'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='mmap' mangled-name='mmap' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mmap'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='ad707ada'/>
+      <return type-id='eaa32e2f'/>
+    </function-decl>
+    <function-decl name='mmap64' mangled-name='mmap64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mmap64'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='05d4c620'/>
+      <return type-id='eaa32e2f'/>
+    </function-decl>
+    <function-decl name='munmap' mangled-name='munmap' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='munmap'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='mprotect' mangled-name='mprotect' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mprotect'>
@@ -833,6 +870,15 @@
     <function-decl name='madvise' mangled-name='madvise' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='madvise'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='mlock' mangled-name='mlock' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mlock'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='mlockall' mangled-name='mlockall' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mlockall'>
       <parameter type-id='95e97e5e'/>
       <return type-id='95e97e5e'/>
     </function-decl>
