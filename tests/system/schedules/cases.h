@@ -12,6 +12,7 @@
     X(office_against_its_flush) X(two_senders_open_a_batch) \
     X(purge_against_take) X(unmapping_against_take) \
     X(two_threads_grow) X(two_threads_open_a_leaf) X(page_crowd) \
+    X(two_threads_map) X(two_threads_start) \
     X(slab_purge_against_last_free) X(slab_purge_against_refill) \
     X(slab_purge_against_restored_entry) \
     X(eviction_against_waking) X(eviction_against_a_stopped_clock) X(eviction_against_exit) \

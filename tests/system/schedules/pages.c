@@ -4,6 +4,7 @@
 #include "heap/base/options.h"
 #include "heap/cache/threads.h"
 #include "heap/page/address_space.h"
+#include "heap/page/mappings.h"
 #include "heap/page/purge.h"
 #include "heap/page/retention.h"
 #include "tests/system/schedules/cases.h"
@@ -139,6 +140,43 @@ void two_threads_grow(void)
 void two_threads_open_a_leaf(void)
 {
     RUN(ACTOR(attach, grow), ACTOR(attach, grow));
+}
+
+/* Mappings. The first ones race to make the table's array. */
+
+static void map_and_resize(size_t actor)
+{
+    cache_enter(thread_cache);
+    char *start = mapping_create(MIB, PAGE_BYTES, KIND_MALLOC, false).start;
+    REQUIRE(start);
+    *start = (char)('A' + actor);
+    start = mapping_resize(start, 4 * MIB, false, true).start;
+    REQUIRE(start && *start == (char)('A' + actor));
+    REQUIRE_THAT(mapping_destroy(start) == 4 * MIB, "a mapping was lost from the table");
+    cache_leave(thread_cache);
+}
+
+void two_threads_map(void)
+{
+    RUN(ACTOR(attach, map_and_resize), ACTOR(attach, map_and_resize));
+    REQUIRE(mapping_table.count == 0 && mapping_table.away == 0);
+}
+
+/* The registry is open while each makes its cache. */
+
+static struct cache *caches[MOST_ACTORS];
+
+static void start(size_t actor)
+{
+    caches[actor] = current_cache();
+}
+
+void two_threads_start(void)
+{
+    heap_start();
+    RUN(ACTOR(NULL, start), ACTOR(NULL, start));
+    REQUIRE_THAT(caches[0] && caches[1] && caches[0] != caches[1] && threads_cache_count() == 2,
+                 "a cache was lost, or given to two threads");
 }
 
 /* All at once, with huge pages too: too much for a full search. */
