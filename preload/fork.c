@@ -12,6 +12,7 @@
 #include "os/signals.h"
 #include "preload/endings.h"
 #include "preload/fork_gate.h"
+#include "preload/libgc_host.h"
 #include "profile/samples.h"
 #include "report/answers.h"
 #include "report/child_registry.h"
@@ -59,6 +60,8 @@ void fork_begin_child(void)
         report_after_fork_in_child();
     report_job_after_fork_in_child();
     answers_after_fork_in_child();
+    if (libgc_after_fork_in_child)
+        libgc_after_fork_in_child();
     error_forget();
     fault_handler_after_fork_in_child();
     if (options.report_interval > 0)

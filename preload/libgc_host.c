@@ -25,11 +25,17 @@ void libgc_before_load(bool may_be_apart)
         has_namespaces = true;
 }
 
-/* The check takes the loader's lock, so it is made only where that has just been taken anyway. */
+/* The check takes the loader's lock, which a child may have inherited locked. */
+void libgc_after_fork_in_child(void)
+{
+    has_unchecked_load = has_namespaces = false;
+}
+
 void libgc_before_use(const void *handle)
 {
     load_check *check = guests_check;
-    if (!check || !(has_unchecked_load || (handle && has_namespaces)))
+    handle = has_namespaces ? handle : NULL;
+    if (!check || !(has_unchecked_load || handle))
         return;
     has_unchecked_load = false;
     check(handle);

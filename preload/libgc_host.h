@@ -13,5 +13,6 @@ MAY_BE_ABSENT bool libgc_is_displaced(const char *path);
  */
 MAY_BE_ABSENT void libgc_before_load(bool may_be_apart);
 MAY_BE_ABSENT void libgc_before_use(const void *handle);
+MAY_BE_ABSENT void libgc_after_fork_in_child(void);
 
 #endif

@@ -31,14 +31,28 @@ static void refuse_if_collector(const struct object *object, const char *name)
         refuse("%s has a libgc of its own, and there would be two collectors", name);
 }
 
-static int check_object(struct dl_phdr_info *info, size_t size, void *unused)
+static bool read_unless_ours(const struct dl_phdr_info *info, struct object *object)
+{
+    static const char here;
+    *object = object_from(info);
+    return !object_holds(object, &here) && object_read_symbols(object);
+}
+
+static int check_for_collector(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    static const char here;
-    struct object object = object_from(info);
-    if (object_holds(&object, &here) || !object_read_symbols(&object))
+    struct object object;
+    if (read_unless_ours(info, &object))
+        refuse_if_collector(&object, name_of(info));
+    return 0;
+}
+
+static int check_names(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct object object;
+    if (!read_unless_ours(info, &object))
         return 0;
-    refuse_if_collector(&object, name_of(info));
     for (size_t i = 1; i < object.symbol_count; i++)
         if (object.symbols[i].st_shndx == SHN_UNDEF)
             check_symbol(info, &object.symbols[i],
@@ -67,7 +81,8 @@ void imports_check(bool is_in_use)
     dl_iterate_phdr(count_loads, &loads);
     if (loads == checked_loads || (!is_in_use && !dl_iterate_phdr(needs_libgc, NULL)))
         return;
-    dl_iterate_phdr(check_object, NULL);
+    dl_iterate_phdr(check_for_collector, NULL);
+    dl_iterate_phdr(check_names, NULL);
     checked_loads = loads;
 }
 
@@ -86,9 +101,11 @@ static int check_namespace(struct dl_phdr_info *info, size_t size, void *handle)
     return 1;
 }
 
+/* Names are not checked here: what defines them may be loaded later, or by another thread now. */
 void imports_check_after_load(const void *handle)
 {
-    imports_check(GC_is_init_called());
+    if (GC_is_init_called())
+        dl_iterate_phdr(check_for_collector, NULL);
     if (handle && (GC_is_init_called() || dl_iterate_phdr(needs_libgc, NULL)))
         dl_iterate_phdr(check_namespace, (void *)handle);
 }

@@ -54,7 +54,7 @@ enum guest_collect { COLLECT_IF_DUE, COLLECT_NOW, COLLECT_FOR_MEMORY, COLLECT_AN
 
 typedef void *guest_miss(size_t size);
 
-/* After the program has loaded an object. `handle` is one that it uses, or NULL. */
+/* After the program has loaded an object. `handle` may be of another namespace, or is NULL. */
 typedef void load_check(const void *handle);
 
 /* Each is described in the header of the module that defines it. */
