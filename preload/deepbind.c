@@ -65,9 +65,9 @@ bool deepbind_replaces(const char *name)
 static bool is_last_wrapper(const char *name)
 {
     static const enum wrapped gated[] = {
-        WRAPPED_MADVISE,       WRAPPED_MLOCK,  WRAPPED_MLOCK2,         WRAPPED_MLOCKALL,
-        WRAPPED_MMAP,          WRAPPED_MMAP64, WRAPPED_MPROTECT,       WRAPPED_MUNMAP,
-        WRAPPED_PKEY_MPROTECT, WRAPPED_POPEN,  WRAPPED_REGISTER_ATFORK};
+        WRAPPED_MADVISE, WRAPPED_MLOCK,         WRAPPED_MLOCK2,   WRAPPED_MLOCKALL,
+        WRAPPED_MMAP,    WRAPPED_MMAP64,        WRAPPED_MPROTECT, WRAPPED_MREMAP,
+        WRAPPED_MUNMAP,  WRAPPED_PKEY_MPROTECT, WRAPPED_POPEN,    WRAPPED_REGISTER_ATFORK};
     for (size_t i = 0; i < COUNT_OF(gated); i++)
         if (is_same_name(name, wrapped_name(gated[i])))
             return wrapped_leads_to_libc(gated[i]);

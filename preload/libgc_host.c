@@ -28,7 +28,8 @@ void libgc_before_load(bool may_be_apart)
 /* The check takes the loader's lock, which a child may have inherited locked. */
 void libgc_after_fork_in_child(void)
 {
-    has_unchecked_load = has_namespaces = false;
+    has_unchecked_load = false;
+    has_namespaces = false;
 }
 
 void libgc_before_use(const void *handle)

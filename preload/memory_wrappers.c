@@ -3,6 +3,7 @@
  * We reuse them, and so have to hear of what would harm their next user.
  */
 #include <errno.h>
+#include <stdarg.h>
 #include <sys/mman.h>
 
 #include "heap/api/trim.h"
@@ -63,6 +64,18 @@ WRAPPER void *mmap64(void *start, size_t bytes, int protection, int flags, int f
     return SUCCESSOR(mmap64, WRAPPED_MMAP64)(start, bytes, protection, flags, fd, offset);
 }
 
+WRAPPER void *mremap(void *start, size_t bytes, size_t new_bytes, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *place = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    note(start, bytes, ALTERATION_OTHER);
+    if (flags & MREMAP_FIXED)
+        note(place, new_bytes, ALTERATION_OTHER);
+    return SUCCESSOR(mremap, WRAPPED_MREMAP)(start, bytes, new_bytes, flags, place);
+}
+
 WRAPPER int munmap(void *start, size_t bytes)
 {
     note(start, bytes, ALTERATION_OTHER);
@@ -92,7 +105,7 @@ WRAPPER int mlock2(const void *start, size_t bytes, unsigned flags)
 WRAPPER int mlockall(int flags)
 {
     int result = SUCCESSOR(mlockall, WRAPPED_MLOCKALL)(flags);
-    if (result == 0 || errno != ENOMEM || locks_held > 0)
+    if (result == 0 || errno != ENOMEM || locks_held > 0 || retention_keeps_all())
         return result;
     heap_make_way();
     return SUCCESSOR(mlockall, WRAPPED_MLOCKALL)(flags);

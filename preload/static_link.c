@@ -45,6 +45,11 @@ static void *map(void *start, size_t bytes, int protection, int flags, int fd, o
     return (void *)syscall(SYS_mmap, start, bytes, protection, flags, fd, offset);
 }
 
+static void *remap(void *start, size_t bytes, size_t new_bytes, int flags, void *place)
+{
+    return (void *)syscall(SYS_mremap, start, bytes, new_bytes, flags, place);
+}
+
 static int unmap(void *start, size_t bytes)
 {
     return (int)syscall(SYS_munmap, start, bytes);
@@ -79,6 +84,7 @@ void *static_link_successor(enum wrapped function)
         [WRAPPED_MMAP] = (void *)map,
         [WRAPPED_MMAP64] = (void *)map,
         [WRAPPED_MPROTECT] = (void *)protect,
+        [WRAPPED_MREMAP] = (void *)remap,
         [WRAPPED_MUNMAP] = (void *)unmap,
         [WRAPPED_PKEY_MPROTECT] = (void *)protect_with_key,
         [WRAPPED_POPEN] = (void *)_IO_popen,

@@ -136,20 +136,10 @@ bool os_replace_with_zeros(void *start, size_t bytes)
 }
 
 /* The kernel compares the word with 0 for us, and then wakes and moves no waiter. */
-static long compare_with_zero(const void *word)
-{
-    uint32_t other = 0;
-    return OS_CALL(futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
-}
-
 bool os_word_is_set(const void *word)
 {
-    return compare_with_zero(word) == -EAGAIN;
-}
-
-bool os_word_is_forbidden(const void *word)
-{
-    return compare_with_zero(word) == -EFAULT;
+    uint32_t other = 0;
+    return OS_CALL(futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0) == -EAGAIN;
 }
 
 void os_populate(void *start, size_t bytes)

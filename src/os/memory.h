@@ -49,9 +49,6 @@ bool os_forbid(void *start, size_t bytes);
 /* For any aligned address, with no signal. False if it cannot be read. */
 bool os_word_is_set(const void *word);
 
-/* Whether reading it would fault. */
-bool os_word_is_forbidden(const void *word);
-
 /* Makes the memory resident at once, if it is whole pages. Only a hint. */
 void os_populate(void *start, size_t bytes);
 

@@ -1,5 +1,4 @@
 /* Uses libgc, and opens a plugin: opener plain|deep|apart|unnamed PLUGIN. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <gc/gc.h>
 #include <stdio.h>

@@ -88,9 +88,9 @@ void quarantine_admit(void *block, struct allocation allocation)
     if (!record((uintptr_t)block, allocation))
         misuse_stop(CALL_FREE, block, MISUSE_FREED);
     /* A collection cannot call out to have a private heap's new pages prepared. */
-    if (allocation.heap && !allocation.class_id) {
+    if (allocation.heap && allocation.large.span) {
         enter_for_pages();
-        alterations_renew(allocation.large);
+        alterations_renew(allocation.large.span);
         cache_leave(thread_cache);
     }
     zero(block, allocation_bytes(allocation));

@@ -167,7 +167,7 @@ void *plain_resize(void *block, size_t size)
         return heap_on_resize_of_kind(block, old, size);
     if (unlikely(old.heap))
         return private_resize(block, old, size);
-    if (!old.class_id && (size > MEDIUM_MAX || alterations_pin(old.large, size)))
+    if (!old.class_id && (size > MEDIUM_MAX || alterations_pin(old.large.span)))
         return resize_large(old.large, size);
     if (old.class_id && block_suits(old_size, size))
         return block;

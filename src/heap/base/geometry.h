@@ -34,6 +34,9 @@
 #define MEDIUM_MAX (32 * KIB)
 #define SPAN_MAX (512 * MIB)
 
+/* From this size on, a block may have a mapping too, as it always does on glibc. */
+#define SMALLEST_MAPPING (32 * MIB + 1)
+
 /* Consecutive pages. */
 struct run {
     char *start;

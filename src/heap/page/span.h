@@ -45,10 +45,7 @@ struct span {
     _Atomic(struct thread_heap *) owner;
     struct span *next, *previous;
     uint64_t *free_bits;
-    union {
-        uint64_t only_word;
-        _Atomic uint8_t large_alterations; /* see slab/alterations.h */
-    };
+    uint64_t only_word;
     _Atomic uint64_t purged;
     union {
         uint32_t words_with_free;

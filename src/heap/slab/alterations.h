@@ -6,35 +6,38 @@
 #ifndef HEAP_SLAB_ALTERATIONS_H
 #define HEAP_SLAB_ALTERATIONS_H
 
-#include "heap/slab/large.h"
+#include "heap/page/span.h"
 
-enum alteration { ALTERATION_OTHER = 1, ALTERATION_DECLINES_HUGE_PAGES = 2 };
+enum alteration { ALTERATION_OTHER, ALTERATION_DECLINES_HUGE_PAGES };
 
 /* Takes any address, and no lock: the thread that holds one may be waiting for this caller. */
 void alterations_note(const void *address, enum alteration alteration);
 
+/* A note may come as its span goes, so it is kept beside the descriptor, where it does no harm. */
+static inline bool span_is_in(const _Atomic uint64_t *slices, const struct span *span)
+{
+    return atomic_load_explicit(slices, memory_order_relaxed) >> slice_number(span->start) & 1;
+}
+
 static inline bool span_is_altered(const struct span *span)
 {
-    return atomic_load_explicit(&span->large_alterations, memory_order_relaxed);
+    return span_is_in(&segment_of(span->start)->altered, span);
 }
 
-static inline void alterations_forget(struct span *span)
-{
-    atomic_store_explicit(&span->large_alterations, 0, memory_order_relaxed);
-}
+void alterations_forget(const struct span *span);
 
-/* Of mappings we know only whether any has. */
-bool alterations_may_decline_huge_pages(struct large large);
+/* These two take NULL for a mapping. Of those we know only whether any has declined. */
+bool alterations_may_decline_huge_pages(const struct span *span);
 
-/* Whether a block that shrinks to this size has to stay where it is. */
-bool alterations_pin(struct large large, size_t size);
+/* Whether the block has to stay where it is as it shrinks. */
+bool alterations_pin(const struct span *span);
 
-/* The rest is for spans whose contents no longer matter, under an outer lock or in a collection. */
+/* The rest is for pages whose contents no longer matter, under an outer lock or in a collection. */
 
-/* For all of one, or its tail. False if those pages are not fit for another block. */
-bool alterations_undo(struct large large);
+/* For all of a span, or its tail. False if those pages are not fit for another block. */
+bool alterations_undo(const struct span *span, struct run run);
 
-/* For any block that stays allocated: if it was altered, it gets new pages now. */
-void alterations_renew(struct large large);
+/* For a span that stays allocated: if it was altered, it gets new pages now. */
+void alterations_renew(const struct span *span);
 
 #endif

@@ -138,7 +138,7 @@ void large_free(struct thread_heap *heap, const struct large *large)
         return;
     }
     if (unlikely(span_is_altered(large->span) || large->bytes >= SMALLEST_MAPPING) &&
-        !alterations_undo(*large)) {
+        !alterations_undo(large->span, span_run(large->span))) {
         disown(*large);
         return;
     }
@@ -187,7 +187,7 @@ static void *move(struct thread_heap *heap, struct large old, size_t size, size_
 static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t size)
 {
     static const char zeros[MIN_ALIGNMENT];
-    bool declines = alterations_may_decline_huge_pages(old);
+    bool declines = alterations_may_decline_huge_pages(old.span);
     char *start = make_mapping(heap, size, PAGE_BYTES, declines ? FILLING_LITTLE : FILLING_UNKNOWN,
                                KIND_MALLOC);
     if (start && declines && old.span) {
@@ -211,8 +211,8 @@ static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t 
 
 static void *copy_to_grow(struct thread_heap *heap, struct large old, size_t size)
 {
-    return alterations_may_decline_huge_pages(old) ? move_to_mapping(heap, old, size)
-                                                   : move(heap, old, size, old.bytes);
+    return alterations_may_decline_huge_pages(old.span) ? move_to_mapping(heap, old, size)
+                                                        : move(heap, old, size, old.bytes);
 }
 
 /* Its tail is of use to others only with new pages. */
@@ -220,8 +220,8 @@ static void shrink_altered_span(struct thread_heap *heap, struct large old, size
 {
     uintptr_t start = (uintptr_t)old.start;
     size_t kept = align_up(start + span_pages_for(size) * PAGE_BYTES, os_page_size()) - start;
-    if (kept < old.bytes &&
-        alterations_undo((struct large){old.start + kept, old.bytes - kept, old.span}))
+    struct run tail = {old.start + kept, excess(old.bytes, kept) / PAGE_BYTES};
+    if (tail.pages > 0 && alterations_undo(old.span, tail))
         resize_span_in_place(heap, old.span, kept / PAGE_BYTES);
 }
 
@@ -234,7 +234,7 @@ static void *resize_span(struct thread_heap *heap, struct large old, size_t size
         shrink_altered_span(heap, old, size);
         return old.start;
     }
-    if (size <= SPAN_MAX && !alterations_may_decline_huge_pages(old) &&
+    if (size <= SPAN_MAX && !alterations_may_decline_huge_pages(old.span) &&
         resize_span_in_place(heap, old.span, span_pages_for(size)))
         return old.start;
     if (old.bytes >= SMALLEST_MAPPING)
@@ -247,14 +247,14 @@ static void *resize_mapping(struct thread_heap *heap, struct large old, size_t s
 {
     if (size <= old.bytes && old.bytes - size < min_size(SEGMENT_BYTES, old.bytes / 4))
         return old.start;
-    /* Small ones go back to the page heap, lest mappings grow many. */
-    if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2 && !alterations_pin(old, size))
+    /* Once mappings are many, small ones go back to the page heap. */
+    if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2 && !alterations_pin(NULL))
         return move(heap, old, size, 0) ?: old.start;
     /* What mremap adds would not be prepared. */
     if (size > old.bytes && heap->arena)
         return copy_to_grow(heap, old, max_size(size, old.bytes + old.bytes / 8));
     density_note_end(old.start);
-    bool is_huge = !alterations_may_decline_huge_pages(old) &&
+    bool is_huge = !alterations_may_decline_huge_pages(old.span) &&
                    mapping_may_be_huge(size, excess(size, old.bytes));
     char *start = mapping_resize(old.start, size, is_huge, true).start;
     if (!start && is_huge)

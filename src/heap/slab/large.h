@@ -8,9 +8,6 @@
 
 #include "heap/slab/transfer.h"
 
-/* glibc too maps every block from this size on. */
-#define SMALLEST_MAPPING (32 * MIB + 1)
-
 /* A live large allocation. */
 struct large {
     char *start;

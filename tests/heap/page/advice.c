@@ -10,6 +10,7 @@
 
 #include "tests/support/case.h"
 #include "tests/support/pages.h"
+#include "tests/support/process.h"
 #include "tests/support/tasks.h"
 
 enum { COLLAPSE = 25 }; /* Linux 6.1 */
@@ -61,7 +62,8 @@ static void *advised(void *block, size_t bytes, int advice)
 static char *resized(char *block, size_t bytes)
 {
     block[KIB] = 'a';
-    REQUIRE((block = realloc(block, bytes)) && block[KIB] == 'a');
+    block = opaque(realloc(block, bytes));
+    REQUIRE(block && block[KIB] == 'a');
     return block;
 }
 
@@ -84,8 +86,9 @@ CASE(a_block_that_declines_huge_pages_is_resized_without_them)
 CASE(a_block_that_declines_them_in_part_is_copied_without_them)
 {
     skip_without_huge_pages();
-    char *block = advised(calloc(1, 64 * MIB), 60 * MIB, MADV_NOHUGEPAGE);
-    REQUIRE(!has_flag(resized(block, 128 * MIB), " hg "));
+    char *block = resized(advised(calloc(1, 64 * MIB), 60 * MIB, MADV_NOHUGEPAGE), 128 * MIB);
+    REQUIRE(!has_flag(block, " hg "));
+    free(block);
 }
 
 CASE(one_block_does_not_decline_them_for_another)
@@ -103,8 +106,15 @@ CASE(a_block_with_a_guard_page_shrinks)
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         char *block = opaque(valloc(sizes[i][0]));
         REQUIRE(mprotect(block, page_size(), PROT_NONE) == 0);
-        REQUIRE(realloc(block, page_size() + sizes[i][1]));
+        REQUIRE(opaque(realloc(block, page_size() + sizes[i][1])));
     }
+}
+
+CASE(mappings_that_shrink_do_not_grow_too_many)
+{
+    for (size_t i = 0; i < 6000; i++)
+        resized(opaque(memalign(4 * MIB, 4 * MIB)), 2 * KIB);
+    REQUIRE_THAT(mapping_count() < 4500, "%zu mappings", mapping_count());
 }
 
 CASE(an_advised_block_that_shrinks_gives_its_tail_back)
@@ -219,6 +229,12 @@ static int map_over(void *start, size_t bytes, int protection)
     return mmap(start, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != start;
 }
 
+static int move_over(void *start, size_t bytes, int protection)
+{
+    void *other = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return mremap(other, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) != start;
+}
+
 static int unmap(void *start, size_t bytes, int unused)
 {
     (void)unused;
@@ -228,7 +244,16 @@ static int unmap(void *start, size_t bytes, int unused)
 CASE(another_mapping_or_a_hole_is_not_passed_on)
 {
     alter_and_reuse(map_over, PROT_READ);
+    alter_and_reuse(move_over, PROT_READ);
     alter_and_reuse(unmap, 0);
+}
+
+CASE(a_mapping_over_a_block_stays_as_the_block_shrinks)
+{
+    char *block = opaque(valloc(64 * MIB));
+    REQUIRE(mmap(block, page_size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED,
+                 -1, 0) == block);
+    REQUIRE(has_flag(resized(block, 16 * KIB), " sh "));
 }
 
 CASE(a_lock_ends_with_its_block)

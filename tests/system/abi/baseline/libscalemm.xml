@@ -42,6 +42,7 @@
     <elf-symbol name='mmap' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='mmap64' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='mprotect' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='mremap' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='munmap' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='nallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pkey_mprotect' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
@@ -825,6 +826,7 @@
   <abi-instr address-size='64' path='memory_wrappers.c' language='LANG_C11'>
     <typedef-decl name='off64_t' type-id='724e4de6' id='05d4c620'/>
     <typedef-decl name='off_t' type-id='79989e9c' id='ad707ada'/>
+    <type-decl name='variadic parameter type' id='2c1145c5'/>
     <function-decl name='mlock2' mangled-name='mlock2' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mlock2'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
@@ -881,6 +883,14 @@
     <function-decl name='mlockall' mangled-name='mlockall' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mlockall'>
       <parameter type-id='95e97e5e'/>
       <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='mremap' mangled-name='mremap' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mremap'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter is-variadic='yes'/>
+      <return type-id='eaa32e2f'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='signal_stack.c' language='LANG_C11'>
