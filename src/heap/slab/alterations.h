@@ -13,7 +13,7 @@ enum alteration { ALTERATION_OTHER, ALTERATION_DECLINES_HUGE_PAGES };
 /* Takes any address, and no lock: the thread that holds one may be waiting for this caller. */
 void alterations_note(const void *address, enum alteration alteration);
 
-/* A note may come as its span goes, so it is kept beside the descriptor, where it does no harm. */
+/* A note may come as its span goes, so it is kept in the segment, where it does no harm. */
 static inline bool span_is_in(const _Atomic uint64_t *slices, const struct span *span)
 {
     return atomic_load_explicit(slices, memory_order_relaxed) >> slice_number(span->start) & 1;

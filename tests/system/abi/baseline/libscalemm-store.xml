@@ -62,42 +62,39 @@
         <var-decl name='rewrite' type-id='db808a27' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='35328'>
-        <var-decl name='retired' type-id='3457fd3e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='35584'>
         <var-decl name='roots_lock' type-id='da3713da' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='35712'>
+      <data-member access='public' layout-offset-in-bits='35456'>
         <var-decl name='deriving_lock' type-id='da3713da' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='35840'>
+      <data-member access='public' layout-offset-in-bits='35584'>
         <var-decl name='is_in_disorder' type-id='c894953d' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='35848'>
+      <data-member access='public' layout-offset-in-bits='35592'>
         <var-decl name='is_damaged' type-id='c894953d' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='35856'>
+      <data-member access='public' layout-offset-in-bits='35600'>
         <var-decl name='is_salvaged' type-id='c894953d' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='35872'>
+      <data-member access='public' layout-offset-in-bits='35616'>
         <var-decl name='flags' type-id='f0981eeb' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='35904'>
+      <data-member access='public' layout-offset-in-bits='35648'>
         <var-decl name='process' type-id='587f89d2' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='35968'>
+      <data-member access='public' layout-offset-in-bits='35712'>
         <var-decl name='path' type-id='26a90f95' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='36032'>
+      <data-member access='public' layout-offset-in-bits='35776'>
         <var-decl name='real_path' type-id='26a90f95' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='36096'>
+      <data-member access='public' layout-offset-in-bits='35840'>
         <var-decl name='idle_comparisons' type-id='b59d7dce' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='36160'>
+      <data-member access='public' layout-offset-in-bits='35904'>
         <var-decl name='last_changes' type-id='b59d7dce' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='36224'>
+      <data-member access='public' layout-offset-in-bits='35968'>
         <var-decl name='setbacks' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
@@ -143,7 +140,6 @@
     <class-decl name='heap' is-struct='yes' visibility='default' is-declaration-only='yes' id='514ce617'/>
     <class-decl name='journal' is-struct='yes' visibility='default' is-declaration-only='yes' id='5ba10710'/>
     <class-decl name='mapping' is-struct='yes' visibility='default' is-declaration-only='yes' id='8a1f088d'/>
-    <class-decl name='retired' is-struct='yes' visibility='default' is-declaration-only='yes' id='3457fd3e'/>
     <class-decl name='rewrite' is-struct='yes' visibility='default' is-declaration-only='yes' id='db808a27'/>
   </abi-instr>
   <abi-instr address-size='64' path='cache.c' language='LANG_C11'>
