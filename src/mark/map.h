@@ -87,6 +87,15 @@ static inline void colour_set(colour_cell *cell, enum colour colour)
     atomic_store_explicit(cell, colour, memory_order_relaxed);
 }
 
+/* Makes a WHITE object BLACK. */
+static ALWAYS_INLINE bool colour_claim(colour_cell *cell)
+{
+    if (colour_of(cell) != WHITE)
+        return false;
+    colour_set(cell, BLACK);
+    return true;
+}
+
 static ALWAYS_INLINE bool region_holds(const struct region *region, uintptr_t address)
 {
     return address - region->start < region->bytes;

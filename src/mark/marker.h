@@ -1,17 +1,4 @@
-/*
- * One marker's inner loop: scans the objects on its work list, and all that they lead to.
- *
- * It goes in rounds of four steps. Each is a short loop whose cache misses were prefetched a step
- * before, so the order of objects in memory matters little.
- *
- *   1. Take some objects off the work list, and prefetch them.
- *   2. Look up the words that the last round picked, and prefetch their objects and colours.
- *   3. Pick the words that may be pointers out of the objects of step 1.
- *   4. Make the WHITE objects of step 2 BLACK, and put them on the work list.
- *
- * A round's last object starts a chain, which goes depth first within its region. While chains are
- * long, the graph lies in the order of its allocation, and each round is one chain and no more.
- */
+/* What one marker has, and its ways of scanning that suit any memory and any work list. */
 #ifndef MARK_MARKER_H
 #define MARK_MARKER_H
 
@@ -43,11 +30,14 @@ enum { ROUND_OBJECTS = 128, ROUND_WORDS = 2 * READER_PAGE / WORD_BYTES };
 
 struct sighting {
     colour_cell *colour;
-    struct work work;
+    size_t objects;   /* in the row that starts here */
+    struct work work; /* of the first */
 };
 
 struct marker {
     struct sieve sieve;
+    sifter *sifter; /* or NULL */
+    struct sift sift;
     struct map_index index;
     const struct marking *marking;
     bool shares;     /* there are other markers */
@@ -62,15 +52,30 @@ struct marker {
 
     struct {
         struct work objects[ROUND_OBJECTS];
-        uintptr_t words[ROUND_WORDS];
+        size_t words[ROUND_WORDS + 1]; /* offsets into the map's span; one more is read */
         struct sighting sightings[ROUND_WORDS];
     } round;
     struct reader_buffer buffer;
     struct work_list list;
 };
 
-/* Returns with an empty stack. Work may be left in its offer, parked, or GREY in the map. */
-void marker_drain(struct marker *marker);
+/* For a row of objects that have been claimed. */
+static ALWAYS_INLINE void marker_queue(struct marker *marker, colour_cell *colours, size_t objects,
+                                       struct work work)
+{
+    if (work.bytes == 0 || likely(work_list_push(&marker->list, work)))
+        return;
+    for (size_t i = 0; i < objects; i++)
+        colour_set(&colours[i], GREY);
+    marker->left_grey = true;
+}
+
+/* For readable memory: they queue what all its words name, or only its odd pointers. */
+void marker_scan_slowly(struct marker *marker, struct extent memory);
+void marker_scan_odd(struct marker *marker, struct extent memory);
+
+/* Returns the first page of a long piece of work, to be scanned, and queues the rest. */
+struct extent marker_open_long(struct marker *marker, struct work work);
 
 /* Queues part of the roots or of an object. If there is no room, it is scanned at once. */
 void marker_add_part(struct extent part, void *marker);

@@ -1,5 +1,6 @@
 #include "mark/marking.h"
 
+#include "mark/rounds.h"
 #include "mark/shortcuts.h"
 #include "os/tasks.h"
 
@@ -44,7 +45,7 @@ static void take_grey_of(struct marker *marker, const struct region *region)
         colour_set(&region->colours[index], BLACK);
         struct work work = {region_object(region, index), region->scanned_bytes};
         while (work.bytes > 0 && !work_list_push(&marker->list, work))
-            marker_drain(marker);
+            rounds_drain(marker);
     }
 }
 
@@ -119,7 +120,7 @@ static void run_marker(size_t worker, void *context)
     struct round *round = context;
     struct marker *marker = &round->markers[worker];
     do
-        marker_drain(marker);
+        rounds_drain(marker);
     while (take_roots(round, marker) || take_back_offer(round, worker) ||
            take_grey(round, marker) || rest(round, worker));
 }
@@ -131,6 +132,9 @@ static void open_markers(struct round *round)
         struct marker *marker = &round->markers[i];
         marker->index = marking->map->index;
         marker->sieve = sieve_for(&marker->index, marking->reader);
+        marker->sifter = os_sifter();
+        marker->sift = sieve_sift(&marker->sieve, marker->index.mask,
+                                  extent_at((void *)marker->index.lowest, marker->index.span));
         marker->marking = marking;
         marker->shares = round->count > 1;
         marker->left_grey = false;

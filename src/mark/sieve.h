@@ -10,7 +10,9 @@
 
 #include "mark/map.h"
 #include "mark/reader.h"
-#include "os/lanes.h"
+#include "os/sifting.h"
+
+#define PAIR_BYTES (2 * WORD_BYTES)
 
 enum { KEY_OFFSET = 4, HIGHEST_KEY = 0x7fff };
 
@@ -23,6 +25,14 @@ struct sieve {
 
 /* Nothing passes it unless the reader is unaligned. */
 struct sieve sieve_for(const struct map_index *index, const struct reader *reader);
+
+/* For a sifter that picks the words within `targets`, and scores as the sieve does. */
+static inline struct sift sieve_sift(const struct sieve *sieve, uintptr_t mask,
+                                     struct extent targets)
+{
+    return (struct sift){mask,        targets.start, extent_bytes(targets),
+                         sieve->bias, sieve->limit,  sieve->signature};
+}
 
 typedef void address_visitor(uintptr_t address, void *context);
 

@@ -18,6 +18,7 @@
 /* Part of the roots, or of an object: it is read through the reader, whatever its length. */
 #define WORK_IS_PART ((size_t)1 << 63)
 
+/* An object, a row of neighbours of less than a page in all, or a part. */
 struct work {
     uintptr_t start;
     size_t bytes; /* not 0 on a marker's list */

@@ -4,7 +4,8 @@ store_sources = $(marker_sources) \
 	src/os/assertion.c src/os/clock.c src/os/cpu.c src/os/cpu_count.c src/os/emulation.c \
 	src/os/extent.c src/os/files.c src/os/loaded_object.c \
 	src/os/lock.c src/os/machine.c src/os/machine.h src/os/memory.c src/os/process.c \
-	src/os/scratch.c src/os/signals.c src/os/tasks.c src/os/text.c src/os/write.c \
+	src/os/scratch.c src/os/sifting.c src/os/signals.c src/os/tasks.c src/os/text.c \
+	src/os/write.c \
 	src/store/addresses.c src/store/addresses.h \
 	src/store/anchors.c \
 	src/store/array.c src/store/array.h \

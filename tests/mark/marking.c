@@ -219,7 +219,8 @@ static void add_fan(void)
     struct node *grandchildren = heap_add(16, CHILDREN, true);
     struct node *spine = heap_add(4080, SPINE + 1, false);
     for (size_t i = 0; i < CHILDREN; i++) {
-        const struct node *target = i % WIDTH == LINK ? &spine[i / WIDTH + 1] : &children[i];
+        const struct node *target =
+            i % WIDTH == LINK ? &spine[i / WIDTH + 1] : &children[CHILDREN - 1 - i];
         put_pointer(spine[i / WIDTH].start + i % WIDTH * sizeof(uintptr_t), target->start);
         put_pointer(children[i].start, grandchildren[i].start);
     }
@@ -237,7 +238,7 @@ UNIT_TEST(a_work_list_that_may_not_grow_loses_nothing)
     }
 }
 
-/* Every word of the table is a new object, so each page makes as many pushes as it can. */
+/* Every word of the table is a new object in no row, so each page makes the most pushes. */
 UNIT_TEST(unchecked_pushes_stay_within_the_stack)
 {
     enum { WORDS = 4 * READER_PAGE / sizeof(uintptr_t) };
@@ -245,7 +246,7 @@ UNIT_TEST(unchecked_pushes_stay_within_the_stack)
     struct node *targets = heap_add(16, WORDS, false);
     struct node *table = heap_add(36 * KIB, 1, false);
     for (size_t i = 0; i < WORDS; i++)
-        put_pointer(table->start + i * sizeof(uintptr_t), targets[i].start);
+        put_pointer(table->start + i * sizeof(uintptr_t), targets[WORDS - 1 - i].start);
     add_root_to(table);
     heap_finish();
     struct marker *marker = threads_marking(1, 0)->memory.start;
@@ -254,6 +255,36 @@ UNIT_TEST(unchecked_pushes_stay_within_the_stack)
         beyond->start = 0;
         mark_with(1, most_work);
         assert_int_equal(beyond->start, 0);
+    }
+}
+
+/* A table of neighbours, with gaps. Each holds the only pointer to a leaf, or a half of one. */
+static void add_rows(size_t object_bytes, size_t count)
+{
+    struct node *leaves = heap_add(16, count, true);
+    struct node *nodes = heap_add(object_bytes, count + 1, false);
+    char *table = heap_add_root(count * sizeof(uintptr_t));
+    size_t inside = heap_random(object_bytes);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = heap_random(8) ? heap_random(object_bytes - 7) : object_bytes - 4;
+        put_pointer(nodes[i].start + (heap_random(2) ? place : align_down(place, 8)),
+                    leaves[i].start);
+        nodes[i].is_free = heap_random(200) == 0;
+        if (heap_random(200) > 0)
+            put_pointer(table + i * sizeof(uintptr_t), nodes[i].start + inside);
+    }
+}
+
+UNIT_TEST(a_row_of_neighbours_is_marked_as_its_objects_would_be)
+{
+    static const size_t sizes[] = {16, 48, 272, 2032, 2064, 4080, 8192};
+    for (size_t round = 0; round < 4; round++) {
+        heap_start(round);
+        heap.reader.is_unaligned = round % 2;
+        for (size_t i = 0; i < COUNT_OF(sizes); i++)
+            add_rows(sizes[i], sizes[i] < KIB ? 3000 / SLOWDOWN : 100);
+        mark_every_way(round < 2 ? 0 : ROUND_WORDS + 2);
+        assert_in_range(heap.reached, heap.count / 2, heap.count - 50);
     }
 }
 
@@ -290,6 +321,7 @@ int main(void)
         cmocka_unit_test(grey_objects_serve_as_roots),
         cmocka_unit_test(a_work_list_that_may_not_grow_loses_nothing),
         cmocka_unit_test(unchecked_pushes_stay_within_the_stack),
+        cmocka_unit_test(a_row_of_neighbours_is_marked_as_its_objects_would_be),
         cmocka_unit_test(without_memory_nothing_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,7 +8,6 @@
 #include "gc/roots/roots.h"
 #include "heap/page/retention.h"
 #include "mark/sieve.h"
-#include "os/sifting.h"
 
 /* Roots and large blocks are dealt to the workers in pieces. */
 #define PIECE_BYTES (256 * KIB)
@@ -284,8 +283,7 @@ static bool scan_all(const struct marking *marking)
     find_targets(&scan);
     struct sieve sieve = sieve_for(&map->index, marking->reader);
     scan.sifter = os_sifter();
-    scan.sift = (struct sift){map->index.mask, scan.targets.start, extent_bytes(scan.targets),
-                              sieve.bias,      sieve.limit,        sieve.signature};
+    scan.sift = sieve_sift(&sieve, map->index.mask, scan.targets);
     return marking->workers->run(scan_job, &scan);
 }
 
