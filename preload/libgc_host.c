@@ -10,42 +10,35 @@
 #include "gc/guest/tracer.h"
 
 static _Atomic(load_check *) guests_check; /* NULL without the stand-in */
-static _Atomic bool has_namespaces;
-static _Thread_local bool has_unchecked_load;
+static _Atomic bool has_loaded;
 
 static void announce(load_check *check)
 {
     guests_check = check;
 }
 
-void libgc_before_load(bool may_be_apart)
+void libgc_before_load(void)
 {
-    has_unchecked_load = true;
-    if (may_be_apart)
-        has_namespaces = true;
+    has_loaded = true;
 }
 
 /* The check takes the loader's lock, which a child may have inherited locked. */
 void libgc_after_fork_in_child(void)
 {
-    has_unchecked_load = false;
-    has_namespaces = false;
+    has_loaded = false;
 }
 
-void libgc_before_use(const void *handle)
+void libgc_before_use(void)
 {
     load_check *check = guests_check;
-    handle = has_namespaces ? handle : NULL;
-    if (!check || !(has_unchecked_load || handle))
-        return;
-    has_unchecked_load = false;
-    check(handle);
+    if (check && has_loaded)
+        check();
 }
 
-/* A plugin may register itself, and so never be looked up. */
 static bool collect(enum guest_collect why)
 {
-    libgc_before_use(NULL);
+    if (why != COLLECT_IF_DUE || budget_is_spent())
+        libgc_before_use();
     return guest_collect(why);
 }
 

@@ -8,11 +8,11 @@
 MAY_BE_ABSENT bool libgc_is_displaced(const char *path);
 
 /*
- * Nothing of ours runs after dlopen, which we jump to. So the stand-in checks what was loaded when
- * the program next looks a name up, through `handle` or NULL, or next allocates.
+ * Nothing of ours runs after dlmopen, which we jump to. So the stand-in checks what was loaded when
+ * the program next looks a name up, and before each collection.
  */
-MAY_BE_ABSENT void libgc_before_load(bool may_be_apart);
-MAY_BE_ABSENT void libgc_before_use(const void *handle);
+MAY_BE_ABSENT void libgc_before_load(void);
+MAY_BE_ABSENT void libgc_before_use(void);
 MAY_BE_ABSENT void libgc_after_fork_in_child(void);
 
 #endif

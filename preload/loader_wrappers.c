@@ -26,23 +26,23 @@ static void *open_stand_in(const char *path, int flags)
     return ((__typeof__(dlopen) *)wrapped_successor(WRAPPED_DLOPEN))(GUEST_SONAME, flags);
 }
 
-static void note_load(bool may_be_apart)
+static void note_load(void)
 {
     if (libgc_before_load)
-        libgc_before_load(may_be_apart);
+        libgc_before_load();
 }
 
-static void note_lookup(const void *handle)
+static void note_lookup(void)
 {
     if (libgc_before_use)
-        libgc_before_use(handle == RTLD_NEXT ? NULL : handle);
+        libgc_before_use();
 }
 
 void *before_dlopen(const char *path, int flags)
 {
     if (libgc_is_displaced && libgc_is_displaced(path))
         return (void *)open_stand_in;
-    note_load(false);
+    note_load();
     if (flags & RTLD_DEEPBIND)
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLOPEN);
@@ -52,7 +52,7 @@ void *before_dlopen(const char *path, int flags)
 void *before_dlmopen(Lmid_t space, const char *path, int flags)
 {
     (void)path;
-    note_load(space != LM_ID_BASE);
+    note_load();
     if (flags & RTLD_DEEPBIND && space != LM_ID_NEWLM)
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLMOPEN);
@@ -60,7 +60,7 @@ void *before_dlmopen(Lmid_t space, const char *path, int flags)
 
 void *before_dlsym(const void *handle, const char *name)
 {
-    note_lookup(handle);
+    note_lookup();
     if (handle != RTLD_DEFAULT && deepbind_replaces(name))
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLSYM);
@@ -69,7 +69,8 @@ void *before_dlsym(const void *handle, const char *name)
 /* Even RTLD_DEFAULT passes over our names here, since they have no version. */
 void *before_dlvsym(const void *handle, const char *name)
 {
-    note_lookup(handle);
+    (void)handle;
+    note_lookup();
     if (deepbind_replaces(name))
         deepbind_redirect_libc();
     return wrapped_successor(WRAPPED_DLVSYM);

@@ -86,26 +86,55 @@ void imports_check(bool is_in_use)
     checked_loads = loads;
 }
 
-/* dl_iterate_phdr visits only our own namespace, but locks them all. A handle is a link map. */
-static int check_namespace(struct dl_phdr_info *info, size_t size, void *handle)
+/* From version 2 on, which is glibc 2.35, the loader's record leads to that of the next namespace.
+ */
+struct namespace_record {
+    struct r_debug own;
+    const struct namespace_record *next;
+};
+
+/* The linker may have given the program a copy of _r_debug, which the loader does not keep up. */
+static const struct namespace_record *first_namespace(void)
 {
-    (void)info, (void)size;
-    const struct link_map *first = handle;
-    while (first->l_prev)
-        first = first->l_prev;
-    for (const struct link_map *map = first; map && first != _r_debug.r_map; map = map->l_next) {
-        struct object object;
-        object_read_map(&object, map);
-        refuse_if_collector(&object, map->l_name);
+    for (const ElfW(Dyn) *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr)
+            return (const void *)entry->d_un.d_ptr;
+    return (const void *)&_r_debug;
+}
+
+/* dl_iterate_phdr visits only our own namespace, but locks them all. */
+static int check_other_namespaces(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)info, (void)size, (void)unused;
+    const struct namespace_record *space = first_namespace();
+    while (space->own.r_version >= 2 && (space = space->next)) {
+        for (const struct link_map *map = space->own.r_map; map; map = map->l_next) {
+            struct object object;
+            object_read_map(&object, map);
+            refuse_if_collector(&object, map->l_name);
+        }
     }
     return 1;
 }
 
 /* Names are not checked here: what defines them may be loaded later, or by another thread now. */
-void imports_check_after_load(const void *handle)
+void imports_check_after_load(void)
+{
+    static _Atomic size_t checked_loads;
+    size_t loads = 0;
+    dl_iterate_phdr(count_loads, &loads);
+    if (loads == checked_loads || !(GC_is_init_called() || dl_iterate_phdr(needs_libgc, NULL)))
+        return;
+    dl_iterate_phdr(check_for_collector, NULL);
+    dl_iterate_phdr(check_other_namespaces, NULL);
+    checked_loads = loads;
+}
+
+/* The C library's start files have each object call this, if it exists, before its constructors. */
+__attribute__((visibility("default"))) void __gmon_start__(void);
+
+void __gmon_start__(void)
 {
     if (GC_is_init_called())
-        dl_iterate_phdr(check_for_collector, NULL);
-    if (handle && (GC_is_init_called() || dl_iterate_phdr(needs_libgc, NULL)))
-        dl_iterate_phdr(check_namespace, (void *)handle);
+        imports_check_after_load();
 }

@@ -54,8 +54,8 @@ enum guest_collect { COLLECT_IF_DUE, COLLECT_NOW, COLLECT_FOR_MEMORY, COLLECT_AN
 
 typedef void *guest_miss(size_t size);
 
-/* After the program has loaded an object. `handle` may be of another namespace, or is NULL. */
-typedef void load_check(const void *handle);
+/* After the program has loaded an object, into any namespace. */
+typedef void load_check(void);
 
 /* Each is described in the header of the module that defines it. */
 struct host {
