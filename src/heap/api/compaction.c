@@ -47,7 +47,7 @@ bool block_should_move(const void *block)
 static void *take_from(struct thread_heap *heap, size_t class_id, bool may_grow, const void *caller)
 {
     void *block = NULL;
-    cache_enter(thread_cache);
+    cache_enter(insist_on_cache());
     thread_heap_take(heap, class_id, &block, 1, may_grow);
     cache_leave(thread_cache);
     if (!block)

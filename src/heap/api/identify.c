@@ -15,6 +15,7 @@ static bool is_in_a_bin(struct allocation found, const void *block)
     for (struct cache *cache = threads_first_cache(); cache && !is_found;
          cache = threads_next_cache(cache)) {
         lock_acquire(&cache->lock);
+        cache_restore_bins(cache);
         is_found =
             bin_visit(&cache_bins(cache, found.kind)[found.class_id], is_same, (void *)block);
         struct private_bins *private = found.heap ? cache->private_bins[found.heap->slot] : NULL;

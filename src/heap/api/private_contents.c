@@ -27,8 +27,8 @@ static size_t cached_blocks(const struct smm_heap *heap, size_t class_id)
 struct private_usage private_heap_usage(struct smm_heap *heap)
 {
     struct private_usage usage = {0};
-    cache_enter(
-        thread_cache); /* a fork must not find its lock held, even if it has been destroyed */
+    /* A fork must not find its lock held, even if it has been destroyed. */
+    cache_enter(thread_cache);
     lock_acquire(&heap->heap.lock);
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
         size_t blocks = heap->heap.partial_lists[class_id].used;

@@ -23,8 +23,7 @@ static size_t trim(bool purges_all_slabs, bool also_unmap)
 {
     ASSERT(no_lock_is_held());
     size_t bytes = 0;
-    heap_start();
-    if (thread_cache)
+    if (insist_on_cache())
         cache_flush(thread_cache);
     threads_reap_all();
     for (struct cache *cache = threads_first_cache(); cache; cache = threads_next_cache(cache))
@@ -50,7 +49,7 @@ void heap_make_way(void)
 
 void heap_squeeze(void)
 {
-    cache_enter(thread_cache);
+    cache_enter(insist_on_cache());
     threads_each_heap(trim_heap, NULL);
     cache_leave(thread_cache);
 }

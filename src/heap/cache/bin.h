@@ -82,6 +82,12 @@ RACY __attribute__((unused)) static size_t bin_glimpse(const struct bin *bin)
     return count <= MOST_BLOCKS_IN_BIN ? count : 0;
 }
 
+/* For an eviction. The fast paths read it with no lock. */
+RACY __attribute__((unused)) static void bin_move_bottom(struct bin *bin, ptrdiff_t slots)
+{
+    *(void **volatile *)&bin->bottom = bin->bottom + slots;
+}
+
 static inline size_t bin_capacity(const struct bin *bin)
 {
     return bin->limit - bin->bottom;

@@ -94,9 +94,22 @@ void cache_unpin(struct cache *cache)
     cache_leave(cache);
 }
 
+void cache_restore_bins(struct cache *cache)
+{
+    if (likely(cache->eviction != EVICTION_BEGUN))
+        return;
+    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
+        if (cache->history[class_id].evicted > 0)
+            bin_move_bottom(&cache->bins[class_id], -(ptrdiff_t)cache->history[class_id].evicted);
+        cache->history[class_id].evicted = 0;
+    }
+    cache->eviction = EVICTION_NONE;
+}
+
 /* Empties the bins, and takes their room away. */
 static NEVER_INLINE void start_afresh(struct cache *cache)
 {
+    cache_restore_bins(cache);
     flush_all(cache);
     for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
         struct bin *bin = &cache->bins[class_id];
@@ -106,7 +119,7 @@ static NEVER_INLINE void start_afresh(struct cache *cache)
         *history = (struct bin_history){.slots = history->slots, .borrowed = history->borrowed};
     }
     cache_budget_return(&cache->budget, cache->budget.bytes);
-    cache->is_evicted = false;
+    cache->eviction = EVICTION_NONE;
 }
 
 void cache_enter(struct cache *cache)
@@ -115,11 +128,11 @@ void cache_enter(struct cache *cache)
     if (unlikely(!cache))
         return;
     relaxed_store(&cache->activity, relaxed_load(&cache->activity) + 1);
-    if (unlikely(cache->is_evicted))
-        start_afresh(cache);
+    if (unlikely(cache->eviction != EVICTION_NONE))
+        (cache->eviction == EVICTION_DONE ? start_afresh : cache_restore_bins)(cache);
 }
 
-static bool has_purging_due(void)
+bool cache_has_purging_due(void)
 {
     return unlikely(page_work.moved | slab_work.slabs);
 }
@@ -132,13 +145,13 @@ static NEVER_INLINE void purge_what_is_due(void)
     retention_settle();
     if (retention_has_surplus())
         fast_state.countdown = fast_state.countdown_start = SHORTEST_COUNTDOWN;
-    if (has_purging_due())
+    if (cache_has_purging_due())
         fast_state.countdown = 0;
 }
 
 void cache_leave(struct cache *cache)
 {
-    if (has_purging_due())
+    if (cache_has_purging_due())
         purge_what_is_due();
     outer_lock = NULL;
     lock_release(cache ? &cache->lock : &uncached_lock);
@@ -146,7 +159,7 @@ void cache_leave(struct cache *cache)
 
 void cache_settle(struct cache *cache)
 {
-    if (!has_purging_due())
+    if (!cache_has_purging_due())
         return;
     cache_enter(cache);
     cache_leave(cache);

@@ -3,8 +3,8 @@
  *
  * A thread holds its cache's lock throughout each slow path, as its outer lock, and makes its
  * system calls under that one alone. No other thread's malloc waits for it. So one who has all
- * outer locks finds no page or block on its way anywhere. Threads without a cache share one outer
- * lock, but only one that is exiting needs it for malloc.
+ * outer locks finds no page or block on its way anywhere. Threads that can get no cache, for lack
+ * of memory, share one outer lock.
  */
 #ifndef HEAP_CACHE_CACHE_H
 #define HEAP_CACHE_CACHE_H
@@ -43,17 +43,20 @@ static inline void count_allocated(struct byte_counts *counts, size_t bytes)
     counts->peak = held > counts->peak ? held : counts->peak;
 }
 
+enum eviction { EVICTION_NONE, EVICTION_BEGUN, EVICTION_DONE };
+
 struct heap_mode;
 
 struct cache {
     struct bin bins[CLASS_COUNT];
     struct bin_history history[CLASS_COUNT];
     _Alignas(CACHE_LINE) struct lock lock;
-    _Atomic size_t activity; /* goes up with each slow path and each look at the clock */
-    int thread_id;           /* the kernel's, or 0 */
-    bool never_borrows;      /* the first thread has nobody to share with */
-    bool is_inlined;         /* <scalemm/inline.h> may be using the mini bins */
-    bool is_evicted;
+    _Atomic size_t activity;         /* goes up with each slow path and each look at the clock */
+    _Atomic int thread_id;           /* the kernel's, or 0; changes under the lock */
+    bool never_borrows;              /* the first thread has nobody to share with */
+    bool is_inlined;                 /* <scalemm/inline.h> may be using the mini bins */
+    _Atomic(enum eviction) eviction; /* the same */
+    const void *evictor;             /* who has begun it */
     struct cache_budget budget;
 
     /* For kinds.h. They change under the lock, and a heap is NULL until it is needed. */
@@ -93,7 +96,11 @@ void cache_enter(struct cache *cache);
 void cache_leave(struct cache *cache);
 
 /* Only that purging, if there is any. */
+bool cache_has_purging_due(void);
 void cache_settle(struct cache *cache);
+
+/* For any thread that has taken the lock to look at the bins: undoes an eviction that has begun. */
+void cache_restore_bins(struct cache *cache);
 
 /* The rest is for the cache's thread, or any once that is gone, and takes the lock unless it says.
  */

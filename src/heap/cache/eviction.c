@@ -11,12 +11,6 @@ enum { LOOKS_BEFORE_GROWTH = 256, TRIES_BEFORE_GROWTH = 2 };
 /* Many times as long as a running CPU holds a store back. */
 #define STORES_SETTLE (MILLISECOND / 50)
 
-/* The fast paths read it with no lock. */
-RACY static void move_bottom(struct bin *bin, ptrdiff_t slots)
-{
-    *(void **volatile *)&bin->bottom = bin->bottom + slots;
-}
-
 /* Inlined code may keep a bottom in a register, and tests only for equality. */
 static void raise_bottoms(struct cache *cache)
 {
@@ -27,16 +21,7 @@ static void raise_bottoms(struct cache *cache)
         size_t count = atomic_load_explicit(&bin->top, memory_order_acquire) - bin->bottom;
         cache->history[class_id].evicted = excess(count, 1);
         if (count > 1)
-            move_bottom(bin, (ptrdiff_t)count - 1);
-    }
-}
-
-static void lower_bottoms(struct cache *cache)
-{
-    for (size_t class_id = 1; class_id < CLASS_COUNT; class_id++) {
-        if (cache->history[class_id].evicted > 0)
-            move_bottom(&cache->bins[class_id], -(ptrdiff_t)cache->history[class_id].evicted);
-        cache->history[class_id].evicted = 0;
+            bin_move_bottom(bin, (ptrdiff_t)count - 1);
     }
 }
 
@@ -50,21 +35,6 @@ static bool bins_keep_a_block(const struct cache *cache)
             return false;
     }
     return true;
-}
-
-static bool cut_bins_short(struct cache *cache)
-{
-    uint64_t its_time = os_thread_nanoseconds(cache->thread_id);
-    if (!its_time || os_thread_nanoseconds(cache->thread_id) != its_time)
-        return false;
-    raise_bottoms(cache);
-    full_barrier();
-    for (uint64_t end = os_nanoseconds() + STORES_SETTLE; os_nanoseconds() < end;)
-        ;
-    if (os_thread_nanoseconds(cache->thread_id) == its_time && bins_keep_a_block(cache))
-        return true;
-    lower_bottoms(cache);
-    return false;
 }
 
 static void take_memory(struct cache *cache)
@@ -81,19 +51,52 @@ static void take_memory(struct cache *cache)
     remote_frees_collect(&cache->heap);
 }
 
-bool cache_evict(struct cache *cache)
+/* Another evictor may have begun, and then have found the lock taken. */
+static bool begin(struct cache *cache, int thread_id, const void *evictor)
 {
     if (!lock_try(&cache->lock))
         return false;
-    bool evicts = cache->thread_id && !cache->is_evicted && cut_bins_short(cache);
+    cache_restore_bins(cache);
+    bool begins = cache->thread_id == thread_id && cache->eviction == EVICTION_NONE;
+    if (begins) {
+        cache->eviction = EVICTION_BEGUN;
+        cache->evictor = evictor;
+        raise_bottoms(cache);
+    }
+    lock_release(&cache->lock);
+    return begins;
+}
+
+static bool finish(struct cache *cache, const void *evictor, bool has_slept)
+{
+    if (!lock_try(&cache->lock))
+        return false;
+    bool is_ours = cache->eviction == EVICTION_BEGUN && cache->evictor == evictor;
+    bool evicts = is_ours && has_slept && bins_keep_a_block(cache);
     if (evicts) {
-        cache->is_evicted = true;
+        cache->eviction = EVICTION_DONE;
         visited_lock = &cache->lock;
         take_memory(cache);
         visited_lock = NULL;
+    } else if (is_ours) {
+        cache_restore_bins(cache);
     }
     lock_release(&cache->lock);
     return evicts;
+}
+
+bool cache_evict(struct cache *cache)
+{
+    int id = cache->thread_id;
+    if (!id || !locks_are_needed() || cache->eviction == EVICTION_DONE)
+        return false;
+    uint64_t its_time = os_thread_nanoseconds(id);
+    if (!its_time || os_thread_nanoseconds(id) != its_time || !begin(cache, id, &its_time))
+        return false;
+    full_barrier();
+    for (uint64_t end = os_nanoseconds() + STORES_SETTLE; os_nanoseconds() < end;)
+        ;
+    return finish(cache, &its_time, os_thread_nanoseconds(id) == its_time);
 }
 
 void heap_before_growth(void)

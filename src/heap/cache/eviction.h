@@ -6,8 +6,8 @@
  * we leave one block, and raise the bottom to it. If the thread's CPU clock has not moved
  * meanwhile, it did not run, and the switch back to it shows it the new bottom. But a child of
  * vfork runs on the same bins, and a virtual machine's clock can stand still. So we also wait for
- * any stores to arrive, and see that each bin still has its block. Otherwise we put the bottoms
- * back, before the thread's miss gets the cache's lock.
+ * any stores to arrive, and see that each bin still has its block. The cache's lock is open while
+ * we wait and read clocks. Whoever takes it meanwhile puts the bottoms back, as we do if in doubt.
  */
 #ifndef HEAP_CACHE_EVICTION_H
 #define HEAP_CACHE_EVICTION_H

@@ -196,7 +196,8 @@ struct cache *threads_attach(bool insists)
         return NULL;
     }
     /* A fork handler that runs while the heap is frozen must not add a lock to those held. */
-    struct cache *cache = thread_is_exiting || lock_exclusive_depth > 0 ? NULL : claim_cache();
+    struct cache *cache =
+        (thread_is_exiting && !insists) || lock_exclusive_depth > 0 ? NULL : claim_cache();
     if (!cache)
         return NULL;
     cache_occupy(cache, exit_detector_holder(&cache->exit_detector));
@@ -275,6 +276,8 @@ void heap_freeze(void)
     each_outer_lock(lock_acquire);
     each_inner_lock(lock_acquire);
     lock_exclusive_begin();
+    for (struct cache *cache = threads_first_cache(); cache; cache = threads_next_cache(cache))
+        cache_restore_bins(cache);
 }
 
 void heap_thaw(void)

@@ -19,13 +19,19 @@ extern INTERNAL _Thread_local struct cache *thread_cache;
 /* Reads the options and sets the heap up, once. Any first use of the heap does this too. */
 void heap_start(void);
 
-/* In a crowd, a thread that has made few calls gets no cache, unless it insists. */
+/* Unless it insists, a thread gets no cache as it exits, or for its first calls in a crowd. */
 struct cache *threads_attach(bool insists);
 
 /* NULL also if this thread is exiting or forking, or memory is out. Shared heaps serve it then. */
 static inline struct cache *current_cache(void)
 {
     return likely(thread_cache) ? thread_cache : threads_attach(false);
+}
+
+/* For work that may make system calls, which it must not do under an outer lock that is shared. */
+static inline struct cache *insist_on_cache(void)
+{
+    return likely(thread_cache) ? thread_cache : threads_attach(true);
 }
 
 /* Every cache ever made. The list needs no lock, since it only grows at its head. */

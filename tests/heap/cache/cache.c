@@ -172,9 +172,11 @@ UNIT_TEST(statistics_count_past_4_gib_of_one_class)
     assert_true(stats.resident_bytes >= 5 * LEAF_BYTES);
 }
 
+/* The first needs a thread that has not trimmed yet, which would give it a cache. */
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_thread_gets_no_cache_while_it_has_the_heap_frozen),
         cmocka_unit_test(a_thread_borrows_until_a_class_is_hot),
         cmocka_unit_test(a_bin_grows_to_hold_a_batch_and_shrinks_when_frees_pour_through),
         cmocka_unit_test(foreign_blocks_travel_by_batch_to_an_owner_that_is_active),
@@ -182,7 +184,6 @@ int main(void)
         cmocka_unit_test(a_dead_threads_partial_slab_is_adopted),
         cmocka_unit_test(a_rise_frees_the_slabs_that_cached_blocks_pin),
         cmocka_unit_test(slabs_are_purged_after_scattered_frees_only_if_they_stay_sparse),
-        cmocka_unit_test(a_thread_gets_no_cache_while_it_has_the_heap_frozen),
         cmocka_unit_test(statistics_count_past_4_gib_of_one_class),
     };
     heap_start();

@@ -261,9 +261,8 @@ long __wrap_os_syscall(long number, long a, long b, long c, long d, long e, long
     bool is_for_a_lock = number == SYS_futex && b != FUTEX_CMP_REQUEUE_PRIVATE;
     if (watches_calls && !is_for_a_lock) {
         each_inner_lock(require_not_held, &number);
-        /* An eviction reads clocks under the sleeper's lock. */
-        REQUIRE_THAT(locks_held == (outer_lock != NULL) || number == SYS_clock_gettime,
-                     "call %ld is made under the registry's lock", number);
+        REQUIRE_THAT(locks_held == (outer_lock != NULL),
+                     "call %ld is made under the registry's lock, or another thread's", number);
         REQUIRE_THAT(outer_lock != &uncached_lock, "call %ld is made under a shared outer lock",
                      number);
         calls_seen[number] = true;
@@ -319,6 +318,20 @@ static void start_many_threads(void)
         sleeper_start(&sleepers[i], hold_a_few_blocks, NULL);
 }
 
+/* The heap's own destructor has run by now. */
+static void work_while_exiting(void *unused)
+{
+    use_large_blocks();
+    leave_survivors(unused);
+}
+
+static void *set_key(void *key)
+{
+    insider_free(insider_malloc(MIB));
+    pthread_setspecific(*(pthread_key_t *)key, key);
+    return NULL;
+}
+
 static void reach_every_call(void *unused)
 {
     struct sleeper sleeper;
@@ -329,6 +342,9 @@ static void reach_every_call(void *unused)
     run_crowd(&(struct result){.threads = 70});
     start_many_threads();
     use_large_blocks();
+    pthread_key_t key;
+    pthread_key_create(&key, work_while_exiting);
+    thread_join(thread_start(set_key, &key));
     for (size_t tick = 0; tick < 1000; tick++) {
         insider_advance_clock(10);
         insider_free(insider_malloc(16 * KIB));
