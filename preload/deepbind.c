@@ -64,13 +64,9 @@ bool deepbind_replaces(const char *name)
 /* Another wrapper between ours and libc's would find ours as its next, and so call itself. */
 static bool is_last_wrapper(const char *name)
 {
-    static const enum wrapped gated[] = {
-        WRAPPED_MADVISE, WRAPPED_MLOCK,         WRAPPED_MLOCK2,   WRAPPED_MLOCKALL,
-        WRAPPED_MMAP,    WRAPPED_MMAP64,        WRAPPED_MPROTECT, WRAPPED_MREMAP,
-        WRAPPED_MUNMAP,  WRAPPED_PKEY_MPROTECT, WRAPPED_POPEN,    WRAPPED_REGISTER_ATFORK};
-    for (size_t i = 0; i < COUNT_OF(gated); i++)
-        if (is_same_name(name, wrapped_name(gated[i])))
-            return wrapped_leads_to_libc(gated[i]);
+    for (enum wrapped function = LOADERS_WRAPPED; function < WRAPPED_COUNT; function++)
+        if (is_same_name(name, wrapped_name(function)))
+            return wrapped_leads_to_libc(function);
     return false;
 }
 

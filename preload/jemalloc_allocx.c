@@ -129,7 +129,8 @@ static void *move(char *block, size_t old_size, size_t size, struct smm_heap *he
 {
     size_t alignment = alignment_of(flags);
     bool fits = !must_move && is_aligned(block, alignment) && size <= old_size;
-    if (fits && max_size(size, alignment) >= old_size / 2)
+    if (fits && (max_size(size, alignment) >= old_size / 2 ||
+                 plain_renew_if_altered(block, size, old_size)))
         return block;
     void *moved = allocate(heap, size, flags & ~MALLOCX_ZERO, caller);
     if (!moved)

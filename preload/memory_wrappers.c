@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 #include "heap/api/trim.h"
 #include "heap/page/retention.h"
@@ -80,6 +81,13 @@ WRAPPER int munmap(void *start, size_t bytes)
 {
     note(start, bytes, ALTERATION_OTHER);
     return SUCCESSOR(munmap, WRAPPED_MUNMAP)(start, bytes);
+}
+
+WRAPPER void *shmat(int segment, const void *start, int flags)
+{
+    if (flags & SHM_REMAP)
+        note(start, 1, ALTERATION_OTHER);
+    return SUCCESSOR(shmat, WRAPPED_SHMAT)(segment, start, flags);
 }
 
 /* A real-time program locks a block and frees it so that later ones are locked. */

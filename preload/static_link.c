@@ -55,6 +55,11 @@ static int unmap(void *start, size_t bytes)
     return (int)syscall(SYS_munmap, start, bytes);
 }
 
+static void *attach(int segment, const void *start, int flags)
+{
+    return (void *)syscall(SYS_shmat, segment, start, flags);
+}
+
 static int lock(const void *start, size_t bytes)
 {
     return (int)syscall(SYS_mlock, start, bytes);
@@ -89,6 +94,7 @@ void *static_link_successor(enum wrapped function)
         [WRAPPED_PKEY_MPROTECT] = (void *)protect_with_key,
         [WRAPPED_POPEN] = (void *)_IO_popen,
         [WRAPPED_REGISTER_ATFORK] = (void *)register_nothing,
+        [WRAPPED_SHMAT] = (void *)attach,
     };
     return successors[function];
 }

@@ -224,6 +224,8 @@ bool red_zones_free(void *block, const struct release *release)
     __builtin_prefetch((char *)block + record->size + MIN_ALIGNMENT);
     if (was_aligned_to_page(record))
         unprotect(block, record->size);
+    if (unlikely(record->size > PAGE_BYTES))
+        plain_renew_if_altered(block, 0, record->size);
     uint32_t stack = read_stack(release->caller);
     lock_acquire(&profile_lock);
     if (unlikely(record->state != RECORD_LIVE)) { /* another thread has just freed it */

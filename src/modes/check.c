@@ -46,8 +46,11 @@ static void check_free(void *block)
 
 static void *check_resize(void *block, size_t size, const void *caller)
 {
-    if (checked_measure(block, &(size_t){0}))
-        return checked_move(block, size, check_malloc(size, caller), caller);
+    size_t old_size;
+    if (checked_measure(block, &old_size))
+        return plain_renew_if_altered(block, size, old_size)
+                   ? block
+                   : checked_move(block, size, check_malloc(size, caller), caller);
     require_unchecked(block, CALL_REALLOC);
     return mode_resize(block, size, caller);
 }

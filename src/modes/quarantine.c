@@ -49,7 +49,7 @@ static void finish_move(void *to, void *from, size_t bytes)
 /* No part of a block may skip the quarantine, so it neither shrinks in place nor is remapped. */
 static void *resize_large(void *block, size_t old_size, size_t size)
 {
-    if (size <= old_size && size >= old_size / 2)
+    if ((size <= old_size && size >= old_size / 2) || plain_renew_if_altered(block, size, old_size))
         return block;
     struct move move = {block, old_size, size, old_size + old_size / 2, KIND_MALLOC, NULL};
     return block_move(move, mode_allocate_for_move, finish_move);

@@ -20,13 +20,20 @@ static bool try_acquire(struct lock *lock)
                                                  memory_order_acquire, memory_order_relaxed);
 }
 
-void lock_wait(struct lock *lock)
+bool lock_spin(struct lock *lock)
 {
     for (int spin = 0; spin < SPINS; spin++) {
-        os_relax();
         if (try_acquire(lock))
-            return;
+            return true;
+        os_relax();
     }
+    return false;
+}
+
+void lock_wait(struct lock *lock)
+{
+    if (lock_spin(lock))
+        return;
     /* Acquire, pairs with lock_release(). */
     while (atomic_exchange_explicit(&lock->state, LOCK_AWAITED, memory_order_acquire) != LOCK_OPEN)
         os_wait(&lock->state, LOCK_AWAITED, UNTIL_WOKEN);

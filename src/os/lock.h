@@ -26,6 +26,7 @@ extern INTERNAL _Thread_local unsigned lock_exclusive_depth;
 /* Tells a signal handler's call to exit that it has interrupted work under a lock. */
 extern INTERNAL _Thread_local volatile unsigned locks_held;
 
+bool lock_spin(struct lock *lock);
 void lock_wait(struct lock *lock);
 void lock_wake(struct lock *lock);
 
@@ -78,6 +79,18 @@ static inline bool lock_try(struct lock *lock)
     if (!locks_are_needed() ||
         !atomic_compare_exchange_strong_explicit(&lock->state, &open, LOCK_HELD,
                                                  memory_order_acquire, memory_order_relaxed)) {
+        locks_held--;
+        return false;
+    }
+    lock_note_taken(lock);
+    return true;
+}
+
+/* Gives up where lock_acquire() would sleep. */
+static inline bool lock_acquire_soon(struct lock *lock)
+{
+    locks_held++;
+    if (locks_are_needed() && !lock_spin(lock)) {
         locks_held--;
         return false;
     }

@@ -3,7 +3,6 @@
 #include "gc/core/collector.h"
 #include "gc/quarantine/quarantine_pacing.h"
 #include "heap/api/slow_paths.h"
-#include "heap/slab/alterations.h"
 #include "os/memory.h"
 #include "os/process.h"
 #include "os/table.h"
@@ -87,12 +86,8 @@ void quarantine_admit(void *block, struct allocation allocation)
     ASSERT(allocation.kind == KIND_MALLOC);
     if (!record((uintptr_t)block, allocation))
         misuse_stop(CALL_FREE, block, MISUSE_FREED);
-    /* A collection cannot call out to have a private heap's new pages prepared. */
-    if (allocation.heap && allocation.large.span) {
-        enter_for_pages();
-        alterations_renew(allocation.large.span);
-        cache_leave(thread_cache);
-    }
+    if (!allocation.class_id)
+        plain_renew_if_altered(block, 0, allocation_bytes(allocation));
     zero(block, allocation_bytes(allocation));
     __asm__ volatile("" : : "r"(block) : "memory"); /* as in quarantine_admit_small() */
     current_cache(); /* so that a thread that only frees takes the quick way next time */

@@ -171,7 +171,7 @@ static void finish_move(void *to, void *from, size_t bytes)
 void *private_resize(void *block, struct allocation old, size_t size)
 {
     size_t old_size = allocation_bytes(old) - heap_padding();
-    if (block_suits(old_size, size))
+    if (block_suits(old_size, size) || plain_renew_if_altered(block, size, old_size))
         return block;
     void *moved = NULL;
     if (!old.class_id && size > MEDIUM_MAX && !heap_mode) {

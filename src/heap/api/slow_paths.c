@@ -13,10 +13,9 @@
 #include "heap/slab/alterations.h"
 #include "heap/slab/watcher.h"
 
-/* Pages may need system calls, so the thread insists on an outer lock of its own. */
 struct thread_heap *enter_for_pages(void)
 {
-    struct cache *cache = thread_cache ?: threads_attach(true);
+    struct cache *cache = insist_on_cache();
     cache_enter(cache);
     return cache ? &cache->heap : shared_heap(0);
 }
@@ -114,7 +113,8 @@ void plain_release(void *block, const struct allocation *allocation)
         cache_free(cache, class_id, block);
     else
         blocks_return(class_id, &block, 1);
-    cache_settle(cache);
+    if (cache_has_purging_due())
+        cache_settle(insist_on_cache());
 }
 
 void plain_free(void *block)
@@ -167,7 +167,7 @@ void *plain_resize(void *block, size_t size)
         return heap_on_resize_of_kind(block, old, size);
     if (unlikely(old.heap))
         return private_resize(block, old, size);
-    if (!old.class_id && (size > MEDIUM_MAX || alterations_pin(old.large.span)))
+    if (!old.class_id && (size > MEDIUM_MAX || large_is_pinned(old.large)))
         return resize_large(old.large, size);
     if (old.class_id && block_suits(old_size, size))
         return block;
@@ -186,6 +186,16 @@ bool plain_resize_in_place(void *block, size_t size)
         large_resize_in_place(old.heap ? &old.heap->heap : own, old.large, size + heap_padding());
     cache_leave(thread_cache);
     return is_resized;
+}
+
+bool plain_renew_if_altered(void *block, size_t kept, size_t bytes)
+{
+    if (likely(bytes <= PAGE_BYTES) || kept > bytes || likely(!alterations_at(block)))
+        return false;
+    enter_for_pages();
+    alterations_renew((char *)block + kept, bytes - kept);
+    cache_leave(thread_cache);
+    return true;
 }
 
 size_t plain_usable_size(const void *block)

@@ -33,6 +33,12 @@ size_t plain_usable_size(const void *block);
 /* Only a large block can be. No mode is told, so under one this is for trimming a new block. */
 bool plain_resize_in_place(void *block, size_t size);
 
+/*
+ * Before copying a block that may be shrinking, or filling one that is freed. If it lies in a large
+ * one that the program has altered, all but its first `kept` bytes get new pages, and it must stay.
+ */
+bool plain_renew_if_altered(void *block, size_t kept, size_t bytes);
+
 /* Takes the outer lock, which cache_leave(thread_cache) releases. Returns the thread's heap. */
 struct thread_heap *enter_for_pages(void);
 

@@ -87,7 +87,8 @@ static void set_mapped(struct segment *segment, bool is_mapped)
     relaxed_add(&page_counts.mapped, is_mapped ? PAGES_PER_SEGMENT : -PAGES_PER_SEGMENT);
 }
 
-static struct arena *add_segments(struct arena *arena, struct run run)
+static struct arena *add_segments(struct arena *arena, struct run run, bool are_dirty,
+                                  bool are_huge)
 {
     if (!fits_extent(run) || !make_tables(arena, run) || !arena_prepare(arena, run)) {
         os_unmap(run.start, run_bytes(run));
@@ -100,7 +101,8 @@ static struct arena *add_segments(struct arena *arena, struct run run)
         lock_acquire(&leaf->arena->lock);
         bits_put(leaf->taken, segment_number(at), true);
         set_mapped(segment_of(at), true);
-        free_pages_add((struct run){at, PAGES_PER_SEGMENT}, false);
+        huge_pages_note(leaf, segment_number(at), segment_number(at) + 1, are_huge);
+        free_pages_add((struct run){at, PAGES_PER_SEGMENT}, are_dirty);
         lock_release(&leaf->arena->lock);
     }
     return leaf_of(run.start + run_bytes(run) / 2)->arena;
@@ -149,7 +151,7 @@ static struct arena *map_segments(struct leaf *leaf, size_t first, size_t end)
         run.start =
             arena_is_private(leaf->arena) ? NULL : os_map_aligned(run_bytes(run), SEGMENT_BYTES);
     }
-    struct arena *arena = run.start ? add_segments(leaf->arena, run) : NULL;
+    struct arena *arena = run.start ? add_segments(leaf->arena, run, false, false) : NULL;
     if (!arena && !is_occupied)
         note_vacant(leaf, first, end);
     return arena;
@@ -220,4 +222,58 @@ bool address_space_shrink(struct leaf *leaf, size_t first, size_t end)
     note_vacant(leaf, first, end);
     count_segments(leaf->arena, is_unmapped ? first - end : 0);
     return is_unmapped;
+}
+
+void address_space_adopt(struct run run, bool is_huge)
+{
+    add_segments(arena_current(), run, true, is_huge);
+}
+
+/* Takes the segment out of the free set, if it is all dirty. Any address will do. */
+static bool claim_dirty(char *at)
+{
+    struct leaf *leaf = leaf_find(at);
+    if (!leaf || arena_is_private(leaf->arena))
+        return false;
+    lock_acquire(&leaf->arena->lock);
+    bool is_dirty = segment_of(at)->dirty_count == PAGES_PER_SEGMENT;
+    if (is_dirty)
+        free_pages_remove((struct run){at, PAGES_PER_SEGMENT});
+    lock_release(&leaf->arena->lock);
+    return is_dirty;
+}
+
+/* Returns where the dirty segments end, if that is too soon. Those that leave stay `taken`. */
+static char *cede_from(char *start, size_t bytes)
+{
+    char *end = start;
+    while (end < start + bytes && claim_dirty(end))
+        end += SEGMENT_BYTES;
+    for (char *at = start; at < end; at += SEGMENT_BYTES) {
+        struct leaf *leaf = leaf_of(at);
+        lock_acquire(&leaf->arena->lock);
+        if (end < start + bytes) {
+            free_pages_add((struct run){at, PAGES_PER_SEGMENT}, true);
+        } else {
+            huge_pages_note(leaf, segment_number(at), segment_number(at) + 1, false);
+            set_mapped(segment_of(at), false);
+        }
+        lock_release(&leaf->arena->lock);
+    }
+    return end;
+}
+
+char *address_space_cede(size_t bytes, size_t alignment)
+{
+    lock_acquire(&page_map.lock);
+    const struct leaf *leaf = dirty_pages() >= pages_for(bytes) ? page_map.newest : NULL;
+    lock_release(&page_map.lock);
+    for (; leaf; leaf = leaf->older) {
+        uintptr_t first = (uintptr_t)leaf->start;
+        for (uintptr_t at = align_up(first, alignment), end; at - first < LEAF_BYTES;
+             at = align_up(end + 1, alignment))
+            if ((end = (uintptr_t)cede_from((char *)at, bytes)) == at + bytes)
+                return (char *)at;
+    }
+    return NULL;
 }

@@ -25,4 +25,11 @@ struct arena *address_space_grow_at(char *wish, size_t pages);
 /* For segments that the caller has taken out of the free set. */
 bool address_space_shrink(struct leaf *leaf, size_t first, size_t end);
 
+/* A direct mapping's whole segments become dirty pages. If that fails, they are unmapped. */
+void address_space_adopt(struct run run, bool is_huge);
+
+/* The other way: returns dirty segments that are no longer an arena's, or NULL. Both sizes are
+ * whole segments. */
+char *address_space_cede(size_t bytes, size_t alignment);
+
 #endif

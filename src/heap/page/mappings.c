@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "heap/base/meta.h"
+#include "heap/page/address_space.h"
 #include "heap/page/huge_pages.h"
 #include "heap/page/retention.h"
 #include "os/memory.h"
@@ -11,6 +12,8 @@
 struct lock mappings_lock;
 
 struct mapping_table mapping_table;
+
+static _Atomic unsigned alterations_of_all;
 
 /* How many mappings start at or below `address`. */
 static size_t rank_of(const void *address)
@@ -106,10 +109,14 @@ static void note_mapped(size_t pages)
 struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge)
 {
     ASSERT(is_power_of_two(alignment) && size <= PTRDIFF_MAX);
-    struct mapping mapping = {.bytes = length_for(size, is_huge), .kind = kind};
+    bool will_be_kept = retention_keeps_all() && (size > SPAN_MAX || alignment > SEGMENT_BYTES);
+    struct mapping mapping = {.bytes = length_for(size, is_huge || will_be_kept), .kind = kind};
     if (!footprint_charge(charged_ahead(pages_for(mapping.bytes))))
         return (struct mapping){0};
-    mapping.start = os_map_aligned(mapping.bytes, max_size(alignment, is_huge ? SEGMENT_BYTES : 1));
+    alignment = max_size(alignment, is_huge || will_be_kept ? SEGMENT_BYTES : 1);
+    char *kept = will_be_kept ? address_space_cede(mapping.bytes, alignment) : NULL;
+    mapping.start =
+        kept ? memset(kept, 0, mapping.bytes) : os_map_aligned(mapping.bytes, alignment);
     mapping.is_huge =
         mapping.start && is_huge && os_use_huge_pages(mapping.start, mapping.bytes, true);
     lock_acquire(&mappings_lock);
@@ -163,9 +170,10 @@ static struct mapping remap(struct mapping old, size_t bytes, bool is_huge, bool
     }
     note_unmapped(pages_for(excess(old.bytes, bytes)));
     note_mapped(growth);
-    return (struct mapping){start, bytes, old.kind,
-                            old.is_huge || (is_huge && os_use_huge_pages(start, bytes, true)),
-                            old.owner};
+    old.start = start;
+    old.bytes = bytes;
+    old.is_huge = old.is_huge || (is_huge && os_use_huge_pages(start, bytes, true));
+    return old;
 }
 
 struct mapping mapping_resize(char *start, size_t size, bool is_huge, bool may_move)
@@ -181,13 +189,44 @@ struct mapping mapping_resize(char *start, size_t size, bool is_huge, bool may_m
     return mapping;
 }
 
+/* A private heap's may have been prepared for it, and a collection must not add to the page map. */
+static void give_back(struct mapping mapping)
+{
+    struct run run = {mapping.start, pages_for(mapping.bytes)};
+    struct run kept = run_inner_part(run, SEGMENT_BYTES);
+    if (!retention_keeps_all() || mapping.alterations | alterations_of_all || mapping.owner ||
+        all_locks_are_held() || kept.pages == 0) {
+        os_give_back(run.start, mapping.bytes);
+        return;
+    }
+    if (kept.start > run.start)
+        os_give_back(run.start, kept.start - run.start);
+    if (run_end(run) > run_end(kept))
+        os_give_back(run_end(kept), run_end(run) - run_end(kept));
+    address_space_adopt(kept, mapping.is_huge);
+}
+
 size_t mapping_destroy(char *start)
 {
-    size_t bytes = take_out(start, 0).bytes;
-    if (bytes > 0)
-        os_give_back(start, bytes);
-    note_unmapped(pages_for(bytes));
-    return bytes;
+    struct mapping mapping = take_out(start, 0);
+    if (mapping.start)
+        give_back(mapping);
+    note_unmapped(pages_for(mapping.bytes));
+    return mapping.bytes;
+}
+
+void mapping_note_alterations(const void *address, unsigned alterations)
+{
+    if (relaxed_load(&page_counts.mappings) == 0)
+        return;
+    if (locks_held > 0 || !lock_acquire_soon(&mappings_lock)) {
+        alterations_of_all |= alterations;
+        return;
+    }
+    struct mapping *mapping = find(address);
+    if (mapping)
+        mapping->alterations |= alterations;
+    lock_release(&mappings_lock);
 }
 
 void mapping_set_owner(const char *start, struct thread_heap *owner)
@@ -215,5 +254,6 @@ struct mapping mapping_find(const void *address)
     const struct mapping *found = find(address);
     struct mapping mapping = found ? *found : (struct mapping){0};
     lock_release(&mappings_lock);
+    mapping.alterations |= mapping.start ? alterations_of_all : 0;
     return mapping;
 }

@@ -2,7 +2,8 @@
  * The largest allocations, each a mapping of its own, which mremap resizes without a copy.
  *
  * mremap may put one anywhere, and cannot be undone if a table for that address is then not to be
- * had. So they are kept in one sorted array; there are few, each being megabytes.
+ * had. So they are kept in one sorted array; there are few, each being megabytes. While a program
+ * has us keep all memory, they come from the arenas' dirty segments if they can, and go back there.
  *
  *   D1  The array is sorted by address, and its mappings do not overlap.
  */
@@ -17,6 +18,7 @@ struct mapping {
     size_t bytes;
     enum block_kind kind;
     bool is_huge;
+    uint8_t alterations;       /* see slab/alterations.h */
     struct thread_heap *owner; /* a private heap, or NULL */
 };
 
@@ -38,6 +40,9 @@ struct mapping mapping_resize(char *start, size_t size, bool is_huge, bool may_m
 
 /* Returns its length; 0 if no mapping starts there. */
 size_t mapping_destroy(char *start);
+
+/* Takes any address, and never sleeps. If it would have to, all mappings get these bits for good. */
+void mapping_note_alterations(const void *address, unsigned alterations);
 
 void mapping_set_owner(const char *start, struct thread_heap *owner);
 

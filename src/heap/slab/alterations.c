@@ -2,23 +2,18 @@
 
 #include "heap/base/misuse.h"
 #include "heap/page/huge_pages.h"
+#include "heap/page/mappings.h"
 #include "heap/page/private_arena.h"
 #include "heap/page/retention.h"
 #include "os/memory.h"
 #include "os/process.h"
 
-/* Any mapping may have been altered, so they shrink in place until there are this many. */
-enum { MOST_PINNED_MAPPINGS = 4096 };
-
-/* Finding the mapping would take a lock. */
-static _Atomic bool a_mapping_may_decline;
-
 void alterations_note(const void *address, enum alteration alteration)
 {
     bool declines = alteration == ALTERATION_DECLINES_HUGE_PAGES;
     const struct span *span = span_find(address);
-    if (!span && declines && relaxed_load(&page_counts.mappings) > 0)
-        atomic_store_explicit(&a_mapping_may_decline, true, memory_order_relaxed);
+    if (!span)
+        mapping_note_alterations(address, alteration);
     const char *start = span && !span->class_id ? *(char *const volatile *)&span->start : NULL;
     struct segment *segment = start ? segment_find(start) : NULL;
     if (!segment)
@@ -38,23 +33,15 @@ void alterations_forget(const struct span *span)
     atomic_fetch_and_explicit(&segment->declining, others, memory_order_relaxed);
 }
 
-bool alterations_may_decline_huge_pages(const struct span *span)
+enum alteration alterations_at(const void *address)
 {
-    return span ? span_is_altered(span) && span_is_in(&segment_of(span->start)->declining, span)
-                : atomic_load_explicit(&a_mapping_may_decline, memory_order_relaxed);
-}
-
-bool alterations_pin(const struct span *span)
-{
-    return span ? span_is_altered(span)
-                : relaxed_load(&page_counts.mappings) <= MOST_PINNED_MAPPINGS;
-}
-
-static struct run inner_part(struct run run, size_t grain)
-{
-    uintptr_t start = align_up((uintptr_t)run.start, grain);
-    uintptr_t end = align_down((uintptr_t)run_end(run), grain);
-    return (struct run){(char *)start, excess(end, start) / PAGE_BYTES};
+    const struct span *span = span_find(address);
+    if (!span)
+        return mapping_find(address).alterations;
+    if (span->class_id || !span_is_altered(span))
+        return ALTERATION_NONE;
+    return span_is_in(&segment_of(span->start)->declining, span) ? ALTERATION_DECLINES_HUGE_PAGES
+                                                                 : ALTERATION_OTHER;
 }
 
 /* New pages lack what a private arena gave the old, and a collection cannot call out for that. */
@@ -74,7 +61,8 @@ static bool replace(struct run pages)
  */
 bool alterations_undo(const struct span *span, struct run run)
 {
-    struct run segments = inner_part(run, SEGMENT_BYTES), pages = inner_part(run, os_page_size());
+    struct run segments = run_inner_part(run, SEGMENT_BYTES),
+               pages = run_inner_part(run, os_page_size());
     bool is_asked = run_bytes(run) >= SMALLEST_MAPPING && !retention_keeps_all();
     if (likely(!span_is_altered(span)) &&
         (!is_asked || os_discard_lazily(segments.start, run_bytes(segments))))
@@ -85,9 +73,17 @@ bool alterations_undo(const struct span *span, struct run run)
     return false;
 }
 
-void alterations_renew(const struct span *span)
+void alterations_renew(char *start, size_t bytes)
 {
     ASSERT(outer_lock);
-    if (span_is_altered(span) && alterations_undo(span, span_run(span)))
+    const struct span *span = span_find(start);
+    uintptr_t first = align_up((uintptr_t)start, os_page_size());
+    uintptr_t end = align_down((uintptr_t)start + bytes, os_page_size());
+    struct run pages = {(char *)first, excess(end, first) / PAGE_BYTES};
+    if (pages.pages == 0)
+        return;
+    if (!span)
+        os_replace(pages.start, run_bytes(pages));
+    else if (replace(pages) && bytes == run_bytes(span_run(span)))
         alterations_forget(span);
 }

@@ -8,9 +8,10 @@
 
 #include "heap/page/span.h"
 
-enum alteration { ALTERATION_OTHER, ALTERATION_DECLINES_HUGE_PAGES };
+/* As sets of bits, the second includes the first. */
+enum alteration { ALTERATION_NONE, ALTERATION_OTHER = 1, ALTERATION_DECLINES_HUGE_PAGES = 3 };
 
-/* Takes any address, and no lock: the thread that holds one may be waiting for this caller. */
+/* Takes any address, and never sleeps: the holder of a lock may be waiting for this caller. */
 void alterations_note(const void *address, enum alteration alteration);
 
 /* A note may come as its span goes, so it is kept in the segment, where it does no harm. */
@@ -26,18 +27,15 @@ static inline bool span_is_altered(const struct span *span)
 
 void alterations_forget(const struct span *span);
 
-/* These two take NULL for a mapping. Of those we know only whether any has declined. */
-bool alterations_may_decline_huge_pages(const struct span *span);
-
-/* Whether the block has to stay where it is as it shrinks. */
-bool alterations_pin(const struct span *span);
+/* Of the large block that holds this address, if one does. */
+enum alteration alterations_at(const void *address);
 
 /* The rest is for pages whose contents no longer matter, under an outer lock or in a collection. */
 
 /* For all of a span, or its tail. False if those pages are not fit for another block. */
 bool alterations_undo(const struct span *span, struct run run);
 
-/* For a span that stays allocated: if it was altered, it gets new pages now. */
-void alterations_renew(const struct span *span);
+/* For a part of an altered block that stays allocated: its whole pages become new ones. */
+void alterations_renew(char *start, size_t bytes);
 
 #endif

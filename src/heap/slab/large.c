@@ -184,13 +184,12 @@ static void *move(struct thread_heap *heap, struct large old, size_t size, size_
  * On glibc, mremap would grow such a block. As that does, we leave a sparse one sparse, never have
  * it in memory twice, and keep huge pages out if the program has done so.
  */
-static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t size)
+static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t size, bool declines)
 {
     static const char zeros[MIN_ALIGNMENT];
-    bool declines = alterations_may_decline_huge_pages(old.span);
     char *start = make_mapping(heap, size, PAGE_BYTES, declines ? FILLING_LITTLE : FILLING_UNKNOWN,
                                KIND_MALLOC);
-    if (start && declines && old.span) {
+    if (start && declines) {
         alterations_note(start, ALTERATION_DECLINES_HUGE_PAGES);
         os_use_huge_pages(start, align_up(size, os_page_size()), false);
     }
@@ -209,10 +208,9 @@ static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t 
     return start;
 }
 
-static void *copy_to_grow(struct thread_heap *heap, struct large old, size_t size)
+static void *copy_to_grow(struct thread_heap *heap, struct large old, size_t size, bool declines)
 {
-    return alterations_may_decline_huge_pages(old.span) ? move_to_mapping(heap, old, size)
-                                                        : move(heap, old, size, old.bytes);
+    return declines ? move_to_mapping(heap, old, size, true) : move(heap, old, size, old.bytes);
 }
 
 /* Its tail is of use to others only with new pages. */
@@ -234,35 +232,44 @@ static void *resize_span(struct thread_heap *heap, struct large old, size_t size
         shrink_altered_span(heap, old, size);
         return old.start;
     }
-    if (size <= SPAN_MAX && !alterations_may_decline_huge_pages(old.span) &&
-        resize_span_in_place(heap, old.span, span_pages_for(size)))
+    bool declines =
+        span_is_altered(old.span) && alterations_at(old.start) == ALTERATION_DECLINES_HUGE_PAGES;
+    if (size <= SPAN_MAX && !declines && resize_span_in_place(heap, old.span, span_pages_for(size)))
         return old.start;
     if (old.bytes >= SMALLEST_MAPPING)
-        return move_to_mapping(heap, old, size);
+        return move_to_mapping(heap, old, size, declines);
     size_t roomy = min_size(old.bytes + old.bytes / 8, SMALLEST_MAPPING - 1);
-    return copy_to_grow(heap, old, max_size(size, roomy));
+    return copy_to_grow(heap, old, max_size(size, roomy), declines);
+}
+
+/* A raw system call may have altered any mapping, so they all stay until they are many. */
+bool large_is_pinned(struct large large)
+{
+    enum { MOST_PINNED_MAPPINGS = 4096 };
+    return (!large.span && relaxed_load(&page_counts.mappings) <= MOST_PINNED_MAPPINGS) ||
+           alterations_at(large.start);
 }
 
 static void *resize_mapping(struct thread_heap *heap, struct large old, size_t size)
 {
-    if (size <= old.bytes && old.bytes - size < min_size(SEGMENT_BYTES, old.bytes / 4))
+    if (size <= old.bytes &&
+        (old.bytes - size < min_size(SEGMENT_BYTES, old.bytes / 4) || retention_keeps_all()))
         return old.start;
-    /* Once mappings are many, small ones go back to the page heap. */
-    if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2 && !alterations_pin(NULL))
+    if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2 && !large_is_pinned(old))
         return move(heap, old, size, 0) ?: old.start;
+    bool declines = alterations_at(old.start) == ALTERATION_DECLINES_HUGE_PAGES;
     /* What mremap adds would not be prepared. */
     if (size > old.bytes && heap->arena)
-        return copy_to_grow(heap, old, max_size(size, old.bytes + old.bytes / 8));
+        return copy_to_grow(heap, old, max_size(size, old.bytes + old.bytes / 8), declines);
     density_note_end(old.start);
-    bool is_huge = !alterations_may_decline_huge_pages(old.span) &&
-                   mapping_may_be_huge(size, excess(size, old.bytes));
+    bool is_huge = !declines && mapping_may_be_huge(size, excess(size, old.bytes));
     char *start = mapping_resize(old.start, size, is_huge, true).start;
     if (!start && is_huge)
         start = mapping_resize(old.start, size, false, true).start;
     if (start || size <= old.bytes)
         return start ?: old.start;
     /* mremap also fails on a mapping that the program has split, with madvise or mlock. */
-    return copy_to_grow(heap, old, size);
+    return copy_to_grow(heap, old, size, declines);
 }
 
 bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t size)

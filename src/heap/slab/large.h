@@ -22,6 +22,9 @@ void *large_allocate(struct thread_heap *heap, size_t size, size_t alignment, bo
 /* For malloc's kind. The block stays a large one, and a failure leaves it as it was. */
 void *large_resize(struct thread_heap *heap, struct large old, size_t size);
 
+/* Whether it has to stay where it is as it shrinks, however far. */
+bool large_is_pinned(struct large large);
+
 /* To exactly the pages that `size` needs. False if it would have to move. */
 bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t size);
 

@@ -1,12 +1,15 @@
 /* What a program itself tells the kernel about its memory holds, and ends with the block. */
 #include <errno.h>
 #include <malloc.h>
+#include <scalemm.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
+#include <unistd.h>
 
 #include "tests/support/case.h"
 #include "tests/support/pages.h"
@@ -14,6 +17,8 @@
 #include "tests/support/tasks.h"
 
 enum { COLLAPSE = 25 }; /* Linux 6.1 */
+
+void *rallocx(void *block, size_t size, int flags);
 
 /* `flag` is one of the VmFlags of proc(5), between spaces. */
 static bool has_flag(const void *address, const char *flag)
@@ -97,6 +102,8 @@ CASE(one_block_does_not_decline_them_for_another)
     advised(malloc(MIB), MIB, MADV_NOHUGEPAGE);
     char *block = advised(malloc(8 * MIB), 8 * MIB, MADV_DONTDUMP);
     REQUIRE(!has_flag(resized(block, 64 * MIB) + 32 * MIB, " nh "));
+    advised(calloc(1, 64 * MIB), 64 * MIB, MADV_NOHUGEPAGE);
+    REQUIRE(has_flag(resized(opaque(calloc(1, 64 * MIB)), 128 * MIB), " hg "));
 }
 
 /* glibc never copies a block that shrinks. */
@@ -106,7 +113,33 @@ CASE(a_block_with_a_guard_page_shrinks)
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         char *block = opaque(valloc(sizes[i][0]));
         REQUIRE(mprotect(block, page_size(), PROT_NONE) == 0);
-        REQUIRE(opaque(realloc(block, page_size() + sizes[i][1])));
+        REQUIRE((block = opaque(realloc(block, page_size() + sizes[i][1]))));
+        free(block);
+    }
+}
+
+CASE(a_block_with_a_guard_page_shrinks_in_a_private_heap_and_by_rallocx)
+{
+    enum { ALIGNED_TO_64_KIB = 16 };
+    char *block = smm_heap_malloc(smm_heap_create(0), MIB);
+    REQUIRE(mprotect(block + -(size_t)block % page_size(), page_size(), PROT_NONE) == 0);
+    REQUIRE(opaque(realloc(block, 3 * page_size())));
+    block = opaque(memalign(64 * KIB, MIB));
+    REQUIRE(mprotect(block, page_size(), PROT_NONE) == 0);
+    REQUIRE(rallocx(block, 128 * KIB, ALIGNED_TO_64_KIB));
+}
+
+/* Some modes fill a block as it is freed. */
+CASE(freeing_a_block_leaves_a_file_that_was_mapped_over_it)
+{
+    for (size_t size = 256 * KIB; size <= 64 * MIB; size *= 16) {
+        int file = memfd_create("", 0);
+        char *block = opaque(valloc(size)), byte = 0;
+        REQUIRE(ftruncate(file, (off_t)size) == 0 && pwrite(file, "a", 1, 0) == 1);
+        REQUIRE(mmap(block, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) ==
+                block);
+        free(block);
+        REQUIRE(pread(file, &byte, 1, 0) == 1 && byte == 'a');
     }
 }
 
@@ -241,10 +274,19 @@ static int unmap(void *start, size_t bytes, int unused)
     return munmap(start, bytes);
 }
 
+static int attach_over(void *start, size_t bytes, int flags)
+{
+    int segment = shmget(IPC_PRIVATE, bytes, 0600);
+    void *place = shmat(segment, start, SHM_REMAP | flags);
+    shmctl(segment, IPC_RMID, NULL);
+    return place != start;
+}
+
 CASE(another_mapping_or_a_hole_is_not_passed_on)
 {
     alter_and_reuse(map_over, PROT_READ);
     alter_and_reuse(move_over, PROT_READ);
+    alter_and_reuse(attach_over, SHM_RDONLY);
     alter_and_reuse(unmap, 0);
 }
 

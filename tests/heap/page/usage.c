@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "tests/support/case.h"
@@ -269,6 +270,36 @@ CASE(no_trim_threshold_keeps_everything)
     }
     malloc_trim(0);
     REQUIRE_AT_MOST(resident_bytes(), 4 * MIB);
+}
+
+/* As a real-time program makes its reserve, and then uses it for blocks of any size. */
+CASE(no_trim_threshold_keeps_the_largest_blocks_too)
+{
+    enum { RESERVE = 1100 * MIB, TABLES = 300 };
+    REQUIRE(mallopt(M_TRIM_THRESHOLD, -1) == 1);
+    free(filled(RESERVE));
+    REQUIRE(resident_bytes() >= RESERVE);
+    size_t before = faults();
+    free_chain(chain_of(MIB, 200 * MIB));
+    free(memset(opaque(memalign(16 * MIB, 64 * MIB)), 1, 64 * MIB));
+    char *table = opaque(calloc(1, RESERVE));
+    for (size_t at = 0; at < RESERVE; at += 4 * KIB)
+        REQUIRE(table[at]++ == 0);
+    free(opaque(realloc(table, MIB)));
+    REQUIRE_AT_MOST(faults() - before, TABLES);
+    REQUIRE(resident_bytes() >= RESERVE);
+    REQUIRE_AT_MOST(peak_resident_bytes(), RESERVE + 16 * MIB);
+    malloc_trim(0);
+    REQUIRE_AT_MOST(resident_bytes(), 4 * MIB);
+}
+
+CASE(no_trim_threshold_does_not_keep_a_protection)
+{
+    REQUIRE(mallopt(M_TRIM_THRESHOLD, -1) == 1);
+    char *block = opaque(memalign(4 * MIB, 4 * MIB));
+    REQUIRE(mprotect(block, 4 * MIB, PROT_NONE) == 0);
+    free(block);
+    free_chain(chain_of(MIB, 16 * MIB));
 }
 
 /* Threads that sleep. */
