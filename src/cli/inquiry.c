@@ -11,6 +11,7 @@
 #include "cli/remote_heap.h"
 #include "cli/support.h"
 #include "cli/thread_signal.h"
+#include "cli/tracing.h"
 #include "os/cgroup.h"
 #include "os/clock.h"
 
@@ -166,9 +167,7 @@ static int exchange(struct inquiry *inquiry, enum request_kind kind)
         if (thread == LACKS_ROOM && ++full_stacks == MOST_FULL_STACKS)
             return ENOSPC;
         if (thread == IS_NOT_TRACEABLE && ++refusals == MOST_REFUSALS)
-            fail("cannot trace process %d: a debugger has it, or ptrace is forbidden here; "
-                 "detach any debugger, and in a container add CAP_SYS_PTRACE",
-                 inquiry->pid);
+            fail("cannot trace process %d: " TRACING_ADVICE, inquiry->pid);
     } while (!await_ticket(inquiry, &requests->heard));
     while (!await_ticket(inquiry, &requests->answered))
         ;

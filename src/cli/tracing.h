@@ -8,6 +8,10 @@
 #include "calls/call_snapshot.h"
 #include "os/files.h"
 
+#define TRACING_ADVICE                                                                             \
+    "a debugger has it, or ptrace is forbidden here; detach any debugger, and in a container add " \
+    "CAP_SYS_PTRACE"
+
 struct short_path thread_path(pid_t process, pid_t thread, const char *name);
 
 /* From such a file "status": the id that a thread has in its own PID namespace. */

@@ -111,7 +111,8 @@ static int check_other_namespaces(struct dl_phdr_info *info, size_t size, void *
         for (const struct link_map *map = space->own.r_map; map; map = map->l_next) {
             struct object object;
             object_read_map(&object, map);
-            refuse_if_collector(&object, map->l_name);
+            if (map->l_ld != _DYNAMIC) /* we may be in such a namespace ourselves */
+                refuse_if_collector(&object, map->l_name);
         }
     }
     return 1;

@@ -160,10 +160,7 @@ struct standstill standstill_begin(struct image *image, uint64_t deadline)
         image_add_registers(image, thread.registers, thread.bytes);
     }
     if (image->thread_count == 0)
-        fail(
-            "cannot stop process %d: it has ended, a debugger has it, or ptrace is forbidden here; "
-            "detach any debugger, and in a container add CAP_SYS_PTRACE",
-            image->remote.pid);
+        fail("cannot stop process %d: it has ended, " TRACING_ADVICE, image->remote.pid);
     return standstill;
 }
 

@@ -53,14 +53,6 @@ static inline char *run_end(struct run run)
     return run.start + run_bytes(run);
 }
 
-/* The whole grains within it. */
-static inline struct run run_inner_part(struct run run, size_t grain)
-{
-    uintptr_t start = align_up((uintptr_t)run.start, grain);
-    uintptr_t end = align_down((uintptr_t)run_end(run), grain);
-    return (struct run){(char *)start, excess(end, start) / PAGE_BYTES};
-}
-
 static inline size_t pages_for(size_t bytes)
 {
     return divide_up(bytes, PAGE_BYTES);

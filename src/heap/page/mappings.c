@@ -15,6 +15,17 @@ struct mapping_table mapping_table;
 
 static _Atomic unsigned alterations_of_all;
 
+/* Odd while the table's entries move. */
+static _Atomic size_t changes;
+
+/* Before and after that. The barriers pair with those of surely_has_none(). */
+static void note_change(void)
+{
+    full_barrier();
+    changes++;
+    full_barrier();
+}
+
 /* How many mappings start at or below `address`. */
 static size_t rank_of(const void *address)
 {
@@ -52,8 +63,10 @@ static bool make_room(void)
             struct mapping_table old = mapping_table;
             for (size_t i = 0; i < old.count; i++)
                 spare.array[i] = old.array[i];
+            note_change();
             mapping_table.array = spare.array;
             mapping_table.array_bytes = spare.array_bytes;
+            note_change();
             spare = old;
         }
         if (spare.array)
@@ -74,9 +87,11 @@ static void insert(struct mapping mapping)
 {
     ASSERT(lock_is_held(&mappings_lock));
     size_t rank = rank_of(mapping.start);
+    note_change();
     memmove(&mapping_table.array[rank + 1], &mapping_table.array[rank],
             (mapping_table.count++ - rank) * sizeof mapping);
     mapping_table.array[rank] = mapping;
+    note_change();
     count_mapping(mapping, 1);
 }
 
@@ -84,8 +99,10 @@ static void erase(struct mapping *mapping)
 {
     ASSERT(lock_is_held(&mappings_lock));
     count_mapping(*mapping, -1);
+    note_change();
     memmove(mapping, mapping + 1,
             (&mapping_table.array[--mapping_table.count] - mapping) * sizeof *mapping);
+    note_change();
 }
 
 /* The kernel aligns a mapping for huge pages, on mremap too, if its length is so aligned. */
@@ -106,19 +123,18 @@ static void note_mapped(size_t pages)
     retention_note_growth(pages, 0);
 }
 
-struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge)
+static struct mapping create(struct mapping mapping, size_t alignment, bool is_zeroed)
 {
-    ASSERT(is_power_of_two(alignment) && size <= PTRDIFF_MAX);
-    bool will_be_kept = retention_keeps_all() && (size > SPAN_MAX || alignment > SEGMENT_BYTES);
-    struct mapping mapping = {.bytes = length_for(size, is_huge || will_be_kept), .kind = kind};
+    ASSERT(is_power_of_two(alignment));
     if (!footprint_charge(charged_ahead(pages_for(mapping.bytes))))
         return (struct mapping){0};
-    alignment = max_size(alignment, is_huge || will_be_kept ? SEGMENT_BYTES : 1);
-    char *kept = will_be_kept ? address_space_cede(mapping.bytes, alignment) : NULL;
-    mapping.start =
-        kept ? memset(kept, 0, mapping.bytes) : os_map_aligned(mapping.bytes, alignment);
+    alignment = max_size(alignment, mapping.is_huge || mapping.is_for_keeping ? SEGMENT_BYTES : 1);
+    char *kept = mapping.is_for_keeping ? address_space_cede(mapping.bytes, alignment) : NULL;
+    mapping.start = kept ?: os_map_aligned(mapping.bytes, alignment);
+    if (kept && is_zeroed)
+        memset(kept, 0, mapping.bytes);
     mapping.is_huge =
-        mapping.start && is_huge && os_use_huge_pages(mapping.start, mapping.bytes, true);
+        mapping.start && mapping.is_huge && os_use_huge_pages(mapping.start, mapping.bytes, true);
     lock_acquire(&mappings_lock);
     bool is_made = mapping.start && make_room();
     if (is_made)
@@ -133,6 +149,21 @@ struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kin
         os_give_back(mapping.start, mapping.bytes);
     footprint_release(charged_ahead(pages_for(mapping.bytes)));
     return (struct mapping){0};
+}
+
+struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge)
+{
+    ASSERT(size <= PTRDIFF_MAX);
+    return create((struct mapping){NULL, length_for(size, is_huge), kind, .is_huge = is_huge},
+                  alignment, true);
+}
+
+struct mapping mapping_create_for_keeping(size_t size, size_t alignment, enum block_kind kind,
+                                          bool is_huge, bool is_zeroed)
+{
+    return create(
+        (struct mapping){NULL, length_for(size, true), kind, is_huge, .is_for_keeping = true},
+        alignment, is_zeroed);
 }
 
 /* It leaves the table first: once the old addresses are vacant, another thread may get them. */
@@ -170,6 +201,7 @@ static struct mapping remap(struct mapping old, size_t bytes, bool is_huge, bool
     }
     note_unmapped(pages_for(excess(old.bytes, bytes)));
     note_mapped(growth);
+    old.is_for_keeping &= bytes == old.bytes;
     old.start = start;
     old.bytes = bytes;
     old.is_huge = old.is_huge || (is_huge && os_use_huge_pages(start, bytes, true));
@@ -189,21 +221,14 @@ struct mapping mapping_resize(char *start, size_t size, bool is_huge, bool may_m
     return mapping;
 }
 
-/* A private heap's may have been prepared for it, and a collection must not add to the page map. */
+/* A collection must not add to the page map. */
 static void give_back(struct mapping mapping)
 {
-    struct run run = {mapping.start, pages_for(mapping.bytes)};
-    struct run kept = run_inner_part(run, SEGMENT_BYTES);
-    if (!retention_keeps_all() || mapping.alterations | alterations_of_all || mapping.owner ||
-        all_locks_are_held() || kept.pages == 0) {
-        os_give_back(run.start, mapping.bytes);
-        return;
-    }
-    if (kept.start > run.start)
-        os_give_back(run.start, kept.start - run.start);
-    if (run_end(run) > run_end(kept))
-        os_give_back(run_end(kept), run_end(run) - run_end(kept));
-    address_space_adopt(kept, mapping.is_huge);
+    if (mapping.is_for_keeping && retention_keeps_all() &&
+        !(mapping.alterations | alterations_of_all) && !all_locks_are_held())
+        address_space_adopt((struct run){mapping.start, pages_for(mapping.bytes)}, mapping.is_huge);
+    else
+        os_give_back(mapping.start, mapping.bytes);
 }
 
 size_t mapping_destroy(char *start)
@@ -215,9 +240,31 @@ size_t mapping_destroy(char *start)
     return mapping.bytes;
 }
 
+/* With no lock. An array that has been replaced can still be read. */
+RACY static bool surely_has_none(const void *address)
+{
+    size_t before = changes;
+    const volatile struct mapping_table *table = &mapping_table;
+    const volatile struct mapping *array = table->array;
+    size_t low = 0, high = table->count;
+    full_barrier();
+    for (bool is_steady = before % 2 == 0 && changes == before; is_steady && low < high;) {
+        size_t middle = (low + high) / 2;
+        uintptr_t start = (uintptr_t)array[middle].start;
+        if ((uintptr_t)address < start)
+            high = middle;
+        else if ((uintptr_t)address - start >= array[middle].bytes)
+            low = middle + 1;
+        else
+            return false;
+    }
+    full_barrier();
+    return before % 2 == 0 && changes == before;
+}
+
 void mapping_note_alterations(const void *address, unsigned alterations)
 {
-    if (relaxed_load(&page_counts.mappings) == 0)
+    if (surely_has_none(address))
         return;
     if (locks_held > 0 || !lock_acquire_soon(&mappings_lock)) {
         alterations_of_all |= alterations;
@@ -226,6 +273,13 @@ void mapping_note_alterations(const void *address, unsigned alterations)
     struct mapping *mapping = find(address);
     if (mapping)
         mapping->alterations |= alterations;
+    lock_release(&mappings_lock);
+}
+
+void mapping_set_alterations(const char *start, unsigned alterations)
+{
+    lock_acquire(&mappings_lock);
+    find(start)->alterations = alterations;
     lock_release(&mappings_lock);
 }
 

@@ -2,8 +2,7 @@
  * The largest allocations, each a mapping of its own, which mremap resizes without a copy.
  *
  * mremap may put one anywhere, and cannot be undone if a table for that address is then not to be
- * had. So they are kept in one sorted array; there are few, each being megabytes. While a program
- * has us keep all memory, they come from the arenas' dirty segments if they can, and go back there.
+ * had. So they are kept in one sorted array; there are few, each being megabytes.
  *
  *   D1  The array is sorted by address, and its mappings do not overlap.
  */
@@ -17,7 +16,7 @@ struct mapping {
     char *start; /* NULL for none */
     size_t bytes;
     enum block_kind kind;
-    bool is_huge;
+    bool is_huge, is_for_keeping;
     uint8_t alterations;       /* see slab/alterations.h */
     struct thread_heap *owner; /* a private heap, or NULL */
 };
@@ -32,18 +31,27 @@ struct mapping_table {
 extern INTERNAL struct lock mappings_lock;
 extern INTERNAL struct mapping_table mapping_table;
 
-/* These three make system calls, and so need the outer lock and no other. */
+/* These four make system calls, and so need the outer lock and no other. */
 
 /* Zeroed. Both return a mapping with no start when out of memory, and change nothing then. */
 struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge);
 struct mapping mapping_resize(char *start, size_t size, bool is_huge, bool may_move);
 
+/*
+ * For a program that has us keep all memory. It comes from the arenas' dirty segments if it can,
+ * and goes back there unless it has been resized.
+ */
+struct mapping mapping_create_for_keeping(size_t size, size_t alignment, enum block_kind kind,
+                                          bool is_huge, bool is_zeroed);
+
 /* Returns its length; 0 if no mapping starts there. */
 size_t mapping_destroy(char *start);
 
-/* Takes any address, and never sleeps. If it would have to, all mappings get these bits for good. */
+/* Takes any address, and never sleeps. If it would have to, all mappings get these bits for good.
+ */
 void mapping_note_alterations(const void *address, unsigned alterations);
 
+void mapping_set_alterations(const char *start, unsigned alterations);
 void mapping_set_owner(const char *start, struct thread_heap *owner);
 
 /* The owner's first mapping above `address`. */

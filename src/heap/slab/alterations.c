@@ -5,6 +5,7 @@
 #include "heap/page/mappings.h"
 #include "heap/page/private_arena.h"
 #include "heap/page/retention.h"
+#include "heap/slab/thread_heap.h"
 #include "os/memory.h"
 #include "os/process.h"
 
@@ -45,13 +46,21 @@ enum alteration alterations_at(const void *address)
 }
 
 /* New pages lack what a private arena gave the old, and a collection cannot call out for that. */
-static bool replace(struct run pages)
+static bool replace(struct run pages, const struct span *span)
 {
-    const struct arena *arena = leaf_of(pages.start)->arena;
+    const struct thread_heap *owner = span ? NULL : mapping_find(pages.start).owner;
+    const struct arena *arena = span ? leaf_of(pages.start)->arena : owner ? owner->arena : NULL;
     if ((arena_needs_preparing(arena) && !outer_lock) || !os_replace(pages.start, run_bytes(pages)))
         return false;
-    huge_pages_advise_again(pages);
+    (span ? huge_pages_advise_again : huge_pages_keep_out_if_told)(pages);
     return arena_prepare(arena, pages);
+}
+
+static struct run inner_part(char *start, size_t bytes, size_t grain)
+{
+    uintptr_t first = align_up((uintptr_t)start, grain);
+    uintptr_t end = align_down((uintptr_t)start + bytes, grain);
+    return (struct run){(char *)first, excess(end, first) / PAGE_BYTES};
 }
 
 /*
@@ -61,13 +70,13 @@ static bool replace(struct run pages)
  */
 bool alterations_undo(const struct span *span, struct run run)
 {
-    struct run segments = run_inner_part(run, SEGMENT_BYTES),
-               pages = run_inner_part(run, os_page_size());
+    struct run segments = inner_part(run.start, run_bytes(run), SEGMENT_BYTES);
+    struct run pages = inner_part(run.start, run_bytes(run), os_page_size());
     bool is_asked = run_bytes(run) >= SMALLEST_MAPPING && !retention_keeps_all();
     if (likely(!span_is_altered(span)) &&
         (!is_asked || os_discard_lazily(segments.start, run_bytes(segments))))
         return true;
-    if (pages.pages == 0 || replace(pages))
+    if (pages.pages == 0 || replace(pages, span))
         return true;
     os_discard(pages.start, run_bytes(pages));
     return false;
@@ -77,13 +86,7 @@ void alterations_renew(char *start, size_t bytes)
 {
     ASSERT(outer_lock);
     const struct span *span = span_find(start);
-    uintptr_t first = align_up((uintptr_t)start, os_page_size());
-    uintptr_t end = align_down((uintptr_t)start + bytes, os_page_size());
-    struct run pages = {(char *)first, excess(end, first) / PAGE_BYTES};
-    if (pages.pages == 0)
-        return;
-    if (!span)
-        os_replace(pages.start, run_bytes(pages));
-    else if (replace(pages) && bytes == run_bytes(span_run(span)))
+    struct run pages = inner_part(start, bytes, os_page_size());
+    if (pages.pages > 0 && replace(pages, span) && span && bytes == run_bytes(span_run(span)))
         alterations_forget(span);
 }

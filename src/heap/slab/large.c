@@ -69,14 +69,17 @@ static bool mapping_may_be_huge(size_t size, size_t growth)
 }
 
 static char *make_mapping(struct thread_heap *heap, size_t size, size_t alignment,
-                          enum filling filling, enum block_kind kind)
+                          enum filling filling, enum block_kind kind, bool is_for_keeping)
 {
     bool is_huge = filling != FILLING_LITTLE && mapping_may_be_huge(size, size);
     bool is_guessed = is_huge && filling != FILLING_SURE && !huge_pages_are_forced();
     struct guess guess = is_guessed ? density_guess(pages_for(size), filling == FILLING_ZEROED)
                                     : (struct guess){.is_dense = is_huge};
-    struct mapping mapping = mapping_create(size, alignment, kind, guess.is_dense);
-    if (!mapping.start && guess.is_dense)
+    struct mapping mapping = is_for_keeping
+                                 ? mapping_create_for_keeping(size, alignment, kind, guess.is_dense,
+                                                              filling == FILLING_ZEROED)
+                                 : mapping_create(size, alignment, kind, guess.is_dense);
+    if (!mapping.start && (guess.is_dense || is_for_keeping))
         mapping = mapping_create(size, alignment, kind, false);
     if (mapping.start &&
         !arena_prepare(heap->arena, (struct run){mapping.start, pages_for(mapping.bytes)})) {
@@ -97,14 +100,15 @@ static char *allocate(struct thread_heap *heap, size_t size, size_t alignment, e
 {
     struct page_request request = {span_pages_for(size), max_size(alignment, PAGE_BYTES),
                                    .filling = filling};
-    bool may_map = alignment > SEGMENT_BYTES ||
-                   size >= (outgrown ? SMALLEST_GROWING_MAPPING : SMALLEST_MAPPING);
+    bool may_map = size >= (outgrown ? SMALLEST_GROWING_MAPPING : SMALLEST_MAPPING);
     request.only_if_dirty =
         may_map && !retention_would_keep(request.pages, excess(used_pages(), pages_for(outgrown)));
-    char *start =
-        size <= SPAN_MAX && alignment <= SEGMENT_BYTES ? make_span(heap, &request, kind) : NULL;
+    if (size > SPAN_MAX || alignment > SEGMENT_BYTES)
+        return make_mapping(heap, size, alignment, filling, kind,
+                            retention_keeps_all() && !heap->arena);
     /* A limit that has no room for another segment may still have room for this block alone. */
-    return start ?: make_mapping(heap, size, alignment, filling, kind);
+    return make_span(heap, &request, kind)
+               ?: make_mapping(heap, size, alignment, filling, kind, false);
 }
 
 void *large_allocate(struct thread_heap *heap, size_t size, size_t alignment, bool zeroed,
@@ -188,9 +192,9 @@ static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t 
 {
     static const char zeros[MIN_ALIGNMENT];
     char *start = make_mapping(heap, size, PAGE_BYTES, declines ? FILLING_LITTLE : FILLING_UNKNOWN,
-                               KIND_MALLOC);
+                               KIND_MALLOC, false);
     if (start && declines) {
-        alterations_note(start, ALTERATION_DECLINES_HUGE_PAGES);
+        mapping_set_alterations(start, ALTERATION_DECLINES_HUGE_PAGES);
         os_use_huge_pages(start, align_up(size, os_page_size()), false);
     }
     for (size_t at = 0; start && at < old.bytes; at += PAGE_BYTES) {
@@ -211,6 +215,13 @@ static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t 
 static void *copy_to_grow(struct thread_heap *heap, struct large old, size_t size, bool declines)
 {
     return declines ? move_to_mapping(heap, old, size, true) : move(heap, old, size, old.bytes);
+}
+
+/* Where all memory is kept, mremap would pass it by. The room bounds the sum of the old copies. */
+static void *grow_within_kept(struct thread_heap *heap, struct large old, size_t size)
+{
+    size_t roomy = max_size(size, old.bytes + old.bytes / 2);
+    return retention_keeps_all() && size > old.bytes ? move(heap, old, roomy, old.bytes) : NULL;
 }
 
 /* Its tail is of use to others only with new pages. */
@@ -237,7 +248,8 @@ static void *resize_span(struct thread_heap *heap, struct large old, size_t size
     if (size <= SPAN_MAX && !declines && resize_span_in_place(heap, old.span, span_pages_for(size)))
         return old.start;
     if (old.bytes >= SMALLEST_MAPPING)
-        return move_to_mapping(heap, old, size, declines);
+        return (declines ? NULL : grow_within_kept(heap, old, size))
+                   ?: move_to_mapping(heap, old, size, declines);
     size_t roomy = min_size(old.bytes + old.bytes / 8, SMALLEST_MAPPING - 1);
     return copy_to_grow(heap, old, max_size(size, roomy), declines);
 }
@@ -258,12 +270,15 @@ static void *resize_mapping(struct thread_heap *heap, struct large old, size_t s
     if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2 && !large_is_pinned(old))
         return move(heap, old, size, 0) ?: old.start;
     bool declines = alterations_at(old.start) == ALTERATION_DECLINES_HUGE_PAGES;
+    char *start = declines ? NULL : grow_within_kept(heap, old, size);
+    if (start)
+        return start;
     /* What mremap adds would not be prepared. */
     if (size > old.bytes && heap->arena)
         return copy_to_grow(heap, old, max_size(size, old.bytes + old.bytes / 8), declines);
     density_note_end(old.start);
     bool is_huge = !declines && mapping_may_be_huge(size, excess(size, old.bytes));
-    char *start = mapping_resize(old.start, size, is_huge, true).start;
+    start = mapping_resize(old.start, size, is_huge, true).start;
     if (!start && is_huge)
         start = mapping_resize(old.start, size, false, true).start;
     if (start || size <= old.bytes)

@@ -129,6 +129,13 @@ CASE(a_block_with_a_guard_page_shrinks_in_a_private_heap_and_by_rallocx)
     REQUIRE(rallocx(block, 128 * KIB, ALIGNED_TO_64_KIB));
 }
 
+CASE(a_secret_block_with_a_guard_page_stays_out_of_dumps_as_it_shrinks_and_grows)
+{
+    char *block = smm_heap_malloc(smm_heap_create(SMM_HEAP_NO_DUMP), 40 * MIB);
+    REQUIRE(mprotect(block + 8 * MIB, page_size(), PROT_NONE) == 0);
+    REQUIRE(has_flag(resized(resized(block, MIB), 30 * MIB) + 20 * MIB, " dd "));
+}
+
 /* Some modes fill a block as it is freed. */
 CASE(freeing_a_block_leaves_a_file_that_was_mapped_over_it)
 {

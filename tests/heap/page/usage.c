@@ -11,6 +11,7 @@
 
 #include "tests/support/case.h"
 #include "tests/support/insider.h"
+#include "tests/support/pages.h"
 #include "tests/support/process.h"
 #include "tests/support/random.h"
 #include "tests/support/tasks.h"
@@ -291,6 +292,52 @@ CASE(no_trim_threshold_keeps_the_largest_blocks_too)
     REQUIRE_AT_MOST(peak_resident_bytes(), RESERVE + 16 * MIB);
     malloc_trim(0);
     REQUIRE_AT_MOST(resident_bytes(), 4 * MIB);
+}
+
+CASE(no_trim_threshold_reuses_what_growing_blocks_leave)
+{
+    static const size_t steps[][3] = {{16, 40 * MIB, 100 * MIB}, {4 * MIB, 4 * MIB, 64 * MIB}};
+    REQUIRE(mallopt(M_TRIM_THRESHOLD, -1) == 1);
+    size_t before = 0;
+    for (size_t round = 0; round < 8; round++) {
+        before = round == 3 ? faults() : before;
+        for (size_t i = 0; i < COUNT_OF(steps); i++) {
+            char *block = opaque(memalign(steps[i][0], steps[i][1])), *obstacle = filled(40 * MIB);
+            free(opaque(memset(realloc(block, steps[i][2]), 1, steps[i][2])));
+            free(obstacle);
+        }
+    }
+    REQUIRE_AT_MOST(faults() - before, 20);
+    REQUIRE_AT_MOST(resident_bytes(), 256 * MIB);
+}
+
+static void *unmap_pages(void *is_done)
+{
+    while (!*(_Atomic bool *)is_done)
+        munmap(map_pages(page_size(), MAP_PRIVATE, -1), page_size());
+    return NULL;
+}
+
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+CASE(no_trim_threshold_keeps_a_block_whatever_is_done_to_others)
+{
+    _Atomic bool is_done = false;
+    REQUIRE(mallopt(M_TRIM_THRESHOLD, -1) == 1);
+    char *block = memset(opaque(memalign(4 * MIB, 64 * MIB)), 1, 64 * MIB);
+    char *other = opaque(valloc(MIB));
+    madvise(other, MIB, MADV_NOHUGEPAGE);
+    free(opaque(realloc(other, 8 * MIB)));
+    pthread_t thread = thread_start(unmap_pages, (void *)&is_done);
+    for (size_t i = 0; i < 50; i++)
+        child_run(do_nothing, NULL);
+    is_done = true;
+    thread_join(thread);
+    free(opaque(block));
+    REQUIRE(resident_bytes() >= 64 * MIB);
 }
 
 CASE(no_trim_threshold_does_not_keep_a_protection)
