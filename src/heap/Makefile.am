@@ -53,6 +53,7 @@ core_sources += \
 	src/heap/slab/block_table.c src/heap/slab/block_table.h \
 	src/heap/slab/cache_budget.c src/heap/slab/cache_budget.h \
 	src/heap/slab/large.c src/heap/slab/large.h \
+	src/heap/slab/large_resize.c src/heap/slab/large_resize.h \
 	src/heap/slab/purged_pages.c src/heap/slab/purged_pages.h \
 	src/heap/slab/remote_free.c src/heap/slab/remote_free.h \
 	src/heap/slab/slab.c src/heap/slab/slab.h \

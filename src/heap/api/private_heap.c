@@ -10,6 +10,7 @@
 #include "heap/base/meta.h"
 #include "heap/cache/takeover.h"
 #include "heap/page/purge.h"
+#include "heap/slab/large_resize.h"
 
 #define BIN_BYTES (16 * KIB)
 

@@ -11,6 +11,7 @@
 #include "heap/cache/takeover.h"
 #include "heap/cache/threads.h"
 #include "heap/slab/alterations.h"
+#include "heap/slab/large_resize.h"
 #include "heap/slab/watcher.h"
 
 struct thread_heap *enter_for_pages(void)
