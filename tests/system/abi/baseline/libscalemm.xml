@@ -54,6 +54,7 @@
     <elf-symbol name='reallocarray' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sdallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='shmat' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sigaltstack' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_aligned_alloc' version='SCALEMM_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_calloc' version='SCALEMM_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -890,6 +891,12 @@
       <parameter type-id='b59d7dce'/>
       <parameter type-id='95e97e5e'/>
       <parameter is-variadic='yes'/>
+      <return type-id='eaa32e2f'/>
+    </function-decl>
+    <function-decl name='shmat' mangled-name='shmat' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='shmat'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='95e97e5e'/>
       <return type-id='eaa32e2f'/>
     </function-decl>
   </abi-instr>
