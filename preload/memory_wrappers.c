@@ -51,18 +51,34 @@ WRAPPER int pkey_mprotect(void *start, size_t bytes, int protection, int key)
     return SUCCESSOR(pkey_mprotect, WRAPPED_PKEY_MPROTECT)(start, bytes, protection, key);
 }
 
-WRAPPER void *mmap(void *start, size_t bytes, int protection, int flags, int fd, off_t offset)
+/* After a call has failed. The kernel's limits count all that is mapped, our free pages too. */
+static bool has_made_way(void (*make_way)(void))
+{
+    if (errno != ENOMEM || locks_held > 0 || retention_keeps_all())
+        return false;
+    make_way();
+    return true;
+}
+
+static void *map(__typeof__(mmap) *next, void *start, size_t bytes, int protection, int flags,
+                 int fd, off_t offset)
 {
     if (flags & MAP_FIXED)
         note(start, bytes, ALTERATION_OTHER);
-    return SUCCESSOR(mmap, WRAPPED_MMAP)(start, bytes, protection, flags, fd, offset);
+    void *result = next(start, bytes, protection, flags, fd, offset);
+    return result == MAP_FAILED && has_made_way(heap_unmap_free_pages)
+               ? next(start, bytes, protection, flags, fd, offset)
+               : result;
+}
+
+WRAPPER void *mmap(void *start, size_t bytes, int protection, int flags, int fd, off_t offset)
+{
+    return map(SUCCESSOR(mmap, WRAPPED_MMAP), start, bytes, protection, flags, fd, offset);
 }
 
 WRAPPER void *mmap64(void *start, size_t bytes, int protection, int flags, int fd, off64_t offset)
 {
-    if (flags & MAP_FIXED)
-        note(start, bytes, ALTERATION_OTHER);
-    return SUCCESSOR(mmap64, WRAPPED_MMAP64)(start, bytes, protection, flags, fd, offset);
+    return map(SUCCESSOR(mmap64, WRAPPED_MMAP64), start, bytes, protection, flags, fd, offset);
 }
 
 WRAPPER void *mremap(void *start, size_t bytes, size_t new_bytes, int flags, ...)
@@ -74,7 +90,11 @@ WRAPPER void *mremap(void *start, size_t bytes, size_t new_bytes, int flags, ...
     note(start, bytes, ALTERATION_OTHER);
     if (flags & MREMAP_FIXED)
         note(place, new_bytes, ALTERATION_OTHER);
-    return SUCCESSOR(mremap, WRAPPED_MREMAP)(start, bytes, new_bytes, flags, place);
+    __typeof__(mremap) *next = SUCCESSOR(mremap, WRAPPED_MREMAP);
+    void *result = next(start, bytes, new_bytes, flags, place);
+    return result == MAP_FAILED && flags == MREMAP_MAYMOVE && has_made_way(heap_unmap_free_pages)
+               ? next(start, bytes, new_bytes, flags)
+               : result;
 }
 
 WRAPPER int munmap(void *start, size_t bytes)
@@ -109,12 +129,9 @@ WRAPPER int mlock2(const void *start, size_t bytes, unsigned flags)
     return SUCCESSOR(mlock2, WRAPPED_MLOCK2)(start, bytes, flags);
 }
 
-/* The kernel counts all that is mapped against the limit, our free pages too. */
 WRAPPER int mlockall(int flags)
 {
-    int result = SUCCESSOR(mlockall, WRAPPED_MLOCKALL)(flags);
-    if (result == 0 || errno != ENOMEM || locks_held > 0 || retention_keeps_all())
-        return result;
-    heap_make_way();
-    return SUCCESSOR(mlockall, WRAPPED_MLOCKALL)(flags);
+    __typeof__(mlockall) *next = SUCCESSOR(mlockall, WRAPPED_MLOCKALL);
+    int result = next(flags);
+    return result != 0 && has_made_way(heap_make_way) ? next(flags) : result;
 }

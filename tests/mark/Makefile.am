@@ -38,5 +38,6 @@ endif
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(mark_programs)
-TESTS += $(mark_programs)
+TESTS += $(mark_programs) tests/mark/vectors.test
 endif
+EXTRA_DIST += tests/mark/vectors.test

@@ -47,6 +47,15 @@ void heap_make_way(void)
     trim(false, true);
 }
 
+/* Entering its own cache may change the thread's bins. */
+void heap_unmap_free_pages(void)
+{
+    cache_enter(NULL);
+    threads_each_heap(trim_heap, NULL);
+    retention_trim(true);
+    cache_leave(NULL);
+}
+
 void heap_squeeze(void)
 {
     cache_enter(insist_on_cache());

@@ -210,18 +210,40 @@ struct arena *address_space_grow(struct arena *arena, size_t pages)
     return leave_growers(grown ?: grow(arena, needed, false));
 }
 
-/* Lookups stop finding them first, since the addresses may be another mapping's at once. */
-bool address_space_shrink(struct leaf *leaf, size_t first, size_t end)
+/*
+ * Unmaps them, or makes them a mapping of `new_bytes`. Lookups stop finding them first, since the
+ * addresses may be another mapping's at once.
+ */
+static char *remove_segments(struct leaf *leaf, size_t first, size_t end, size_t new_bytes)
 {
     struct run run = segments_run(leaf, first, end);
     for (size_t number = first; number < end; number++)
         set_mapped(&leaf->segments[number], false);
-    bool is_unmapped = os_unmap(run.start, run_bytes(run));
-    for (size_t number = first; !is_unmapped && number < end; number++)
+    char *start = new_bytes > 0 ? os_remap(run.start, run_bytes(run), new_bytes)
+                  : os_unmap(run.start, run_bytes(run)) ? run.start
+                                                        : NULL;
+    for (size_t number = first; !start && number < end; number++)
         set_mapped(&leaf->segments[number], true);
     note_vacant(leaf, first, end);
-    count_segments(leaf->arena, is_unmapped ? first - end : 0);
-    return is_unmapped;
+    count_segments(leaf->arena, start ? first - end : 0);
+    return start;
+}
+
+bool address_space_shrink(struct leaf *leaf, size_t first, size_t end)
+{
+    return remove_segments(leaf, first, end, 0);
+}
+
+/* mremap needs them all to have the same advice. */
+char *address_space_remap(struct run run, size_t bytes)
+{
+    struct leaf *leaf = leaf_of(run.start);
+    size_t first = segment_number(run.start), end = first + run.pages / PAGES_PER_SEGMENT;
+    lock_acquire(&leaf->arena->lock);
+    huge_pages_note(leaf, first, end, false);
+    lock_release(&leaf->arena->lock);
+    os_use_huge_pages(run.start, run_bytes(run), false);
+    return remove_segments(leaf, first, end, bytes);
 }
 
 void address_space_adopt(struct run run, bool is_huge)

@@ -25,6 +25,9 @@ struct arena *address_space_grow_at(char *wish, size_t pages);
 /* For segments that the caller has taken out of the free set. */
 bool address_space_shrink(struct leaf *leaf, size_t first, size_t end);
 
+/* Whole segments that the caller holds become the start of a longer mapping, or else stay: NULL. */
+char *address_space_remap(struct run run, size_t bytes);
+
 /* A direct mapping's whole segments become dirty pages. If that fails, they are unmapped. */
 void address_space_adopt(struct run run, bool is_huge);
 

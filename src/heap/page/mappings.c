@@ -166,6 +166,29 @@ struct mapping mapping_create_for_keeping(size_t size, size_t alignment, enum bl
         alignment, is_zeroed);
 }
 
+struct mapping mapping_create_from(struct run run, size_t size)
+{
+    struct mapping mapping = {.bytes = length_for(size, false)};
+    size_t growth = pages_for(mapping.bytes) - run.pages;
+    if (!footprint_charge(charged_ahead(growth)))
+        return mapping;
+    lock_acquire(&mappings_lock);
+    bool has_room = make_room();
+    mapping_table.away += has_room;
+    lock_release(&mappings_lock);
+    mapping.start = has_room ? address_space_remap(run, mapping.bytes) : NULL;
+    lock_acquire(&mappings_lock);
+    mapping_table.away -= has_room;
+    if (mapping.start)
+        insert(mapping);
+    lock_release(&mappings_lock);
+    if (mapping.start)
+        note_mapped(growth);
+    else
+        footprint_release(charged_ahead(growth));
+    return mapping;
+}
+
 /* It leaves the table first: once the old addresses are vacant, another thread may get them. */
 static struct mapping take_out(char *start, size_t keeps_room)
 {

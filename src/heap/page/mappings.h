@@ -31,7 +31,7 @@ struct mapping_table {
 extern INTERNAL struct lock mappings_lock;
 extern INTERNAL struct mapping_table mapping_table;
 
-/* These four make system calls, and so need the outer lock and no other. */
+/* These five make system calls, and so need the outer lock and no other. */
 
 /* Zeroed. Both return a mapping with no start when out of memory, and change nothing then. */
 struct mapping mapping_create(size_t size, size_t alignment, enum block_kind kind, bool is_huge);
@@ -43,6 +43,10 @@ struct mapping mapping_resize(char *start, size_t size, bool is_huge, bool may_m
  */
 struct mapping mapping_create_for_keeping(size_t size, size_t alignment, enum block_kind kind,
                                           bool is_huge, bool is_zeroed);
+
+/* Of malloc's kind. It begins with these whole segments of the caller's, which leave their arena.
+ */
+struct mapping mapping_create_from(struct run run, size_t size);
 
 /* Returns its length; 0 if no mapping starts there. */
 size_t mapping_destroy(char *start);

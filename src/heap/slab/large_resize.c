@@ -79,6 +79,32 @@ static void *grow_within_kept(struct thread_heap *heap, struct large old, size_t
     return retention_keeps_all() && size > old.bytes ? move(heap, old, roomy, old.bytes) : NULL;
 }
 
+/* For a limit that has no room for two copies. Its ends share their segments, and are copied. */
+static COLD void *remap_span(struct thread_heap *heap, struct large old, size_t size)
+{
+    size_t head = -(uintptr_t)old.start % SEGMENT_BYTES;
+    size_t middle = align_down(excess(old.bytes, head), SEGMENT_BYTES), end = head + middle;
+    if (middle == 0 || size <= old.bytes || old.span->is_private || span_is_altered(old.span))
+        return NULL;
+    density_note_end(old.start);
+    large_count_span(heap, old.span, -1, -old.bytes);
+    span_leave(old.span);
+    char *start =
+        mapping_create_from((struct run){old.start + head, middle / PAGE_BYTES}, size).start;
+    if (!start) {
+        span_enter(old.span);
+        large_count_span(heap, old.span, 1, old.bytes);
+        return NULL;
+    }
+    memmove(start + head, start, middle);
+    memcpy(start, old.start, head);
+    memcpy(start + end, old.start + end, old.bytes - end);
+    struct run ends[] = {{old.start, head / PAGE_BYTES},
+                         {old.start + end, (old.bytes - end) / PAGE_BYTES}};
+    pages_give(ends + (head == 0), (head > 0) + (end < old.bytes));
+    return start;
+}
+
 /* Its tail is of use to others only with new pages. */
 static void shrink_altered_span(struct thread_heap *heap, struct large old, size_t size)
 {
@@ -158,5 +184,7 @@ bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t 
 void *large_resize(struct thread_heap *heap, struct large old, size_t size)
 {
     ASSERT(outer_lock && size <= PTRDIFF_MAX);
-    return old.span ? resize_span(heap, old, size) : resize_mapping(heap, old, size);
+    if (!old.span)
+        return resize_mapping(heap, old, size);
+    return resize_span(heap, old, size) ?: remap_span(heap, old, size);
 }

@@ -86,6 +86,31 @@ CASE(tight_address_space_limit_is_used_up)
     REQUIRE_THAT(usable >= 6 * MIB, "only %zu KiB of 12 MiB are usable", usable / KIB);
 }
 
+CASE(realloc_of_a_reusable_block_needs_no_room_for_two_copies)
+{
+    enum { OLD = 30 * MIB, NEW = 48 * MIB };
+    char *before = opaque(malloc(MIB)), *block = opaque(malloc(OLD)),
+         *after = opaque(malloc(3 * MIB));
+    for (size_t at = 0; at < OLD; at += 1000)
+        block[at] = (char)(at % 251);
+    set_limit(RLIMIT_AS, address_space_bytes() + (NEW - OLD) + 6 * MIB);
+    REQUIRE(!opaque(realloc(opaque(block), 2 * (size_t)NEW)));
+    REQUIRE((block = realloc(block, NEW)));
+    for (size_t at = 0; at < OLD; at += 1000)
+        REQUIRE(block[at] == (char)(at % 251));
+    free(memset(block, 1, NEW));
+    use_every_tier(malloc, free);
+    free(before);
+    free(after);
+}
+
+CASE(freed_memory_makes_way_for_the_programs_own_mapping)
+{
+    set_limit(RLIMIT_AS, address_space_bytes() + 48 * MIB);
+    free(memset(opaque(malloc(30 * MIB)), 1, 30 * MIB));
+    REQUIRE(mmap(NULL, 30 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+}
+
 /* A core dump, mlockall and strict overcommit each pay for what is mapped. */
 CASE(start_is_modest)
 {
