@@ -172,7 +172,7 @@ static void finish_move(void *to, void *from, size_t bytes)
 void *private_resize(void *block, struct allocation old, size_t size)
 {
     size_t old_size = allocation_bytes(old) - heap_padding();
-    if (block_suits(old_size, size) || plain_renew_if_altered(block, size, old_size))
+    if (block_suits(old_size, size))
         return block;
     void *moved = NULL;
     if (!old.class_id && size > MEDIUM_MAX && !heap_mode) {
@@ -180,6 +180,8 @@ void *private_resize(void *block, struct allocation old, size_t size)
         moved = large_resize(&old.heap->heap, old.large, size);
         cache_leave(thread_cache);
     }
+    if (!moved && plain_renew_if_altered(block, size, old_size))
+        return block;
     struct move move = {block, old_size, size, old_size + old_size / 4, KIND_MALLOC, old.heap};
     return moved ?: block_move(move, allocate_for_move, finish_move);
 }

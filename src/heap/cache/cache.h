@@ -3,8 +3,8 @@
  *
  * A thread holds its cache's lock throughout each slow path, as its outer lock, and makes its
  * system calls under that one alone. No other thread's malloc waits for it. So one who has all
- * outer locks finds no page or block on its way anywhere. Threads that can get no cache, for lack
- * of memory, share one outer lock.
+ * outer locks finds no page or block on its way anywhere. One more outer lock is shared,
+ * and serves when memory has run out.
  */
 #ifndef HEAP_CACHE_CACHE_H
 #define HEAP_CACHE_CACHE_H
