@@ -183,7 +183,7 @@ bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t 
 
 void *large_resize(struct thread_heap *heap, struct large old, size_t size)
 {
-    ASSERT(outer_lock && size <= PTRDIFF_MAX);
+    ASSERT(outer_lock && old.start && size <= PTRDIFF_MAX);
     if (!old.span)
         return resize_mapping(heap, old, size);
     return resize_span(heap, old, size) ?: remap_span(heap, old, size);

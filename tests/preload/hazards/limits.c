@@ -86,7 +86,7 @@ CASE(tight_address_space_limit_is_used_up)
     REQUIRE_THAT(usable >= 6 * MIB, "only %zu KiB of 12 MiB are usable", usable / KIB);
 }
 
-CASE(realloc_of_a_reusable_block_needs_no_room_for_two_copies)
+CASE(address_space_limit_needs_no_room_for_two_copies)
 {
     enum { OLD = 30 * MIB, NEW = 48 * MIB };
     char *before = opaque(malloc(MIB)), *block = opaque(malloc(OLD)),
@@ -104,7 +104,7 @@ CASE(realloc_of_a_reusable_block_needs_no_room_for_two_copies)
     free(after);
 }
 
-CASE(freed_memory_makes_way_for_the_programs_own_mapping)
+CASE(address_space_limit_leaves_freed_memory_to_mmap)
 {
     set_limit(RLIMIT_AS, address_space_bytes() + 48 * MIB);
     free(memset(opaque(malloc(30 * MIB)), 1, 30 * MIB));
