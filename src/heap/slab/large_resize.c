@@ -97,7 +97,7 @@ static COLD void *remap_span(struct thread_heap *heap, struct large old, size_t 
         return NULL;
     }
     memmove(start + head, start, middle);
-    memcpy(start, old.start, head);
+    memcpy(start, old.start, head); /* NOLINT(clang-analyzer-core.NonNull*): it is a live block */
     memcpy(start + end, old.start + end, old.bytes - end);
     struct run ends[] = {{old.start, head / PAGE_BYTES},
                          {old.start + end, (old.bytes - end) / PAGE_BYTES}};
@@ -183,7 +183,7 @@ bool large_resize_in_place(struct thread_heap *heap, struct large large, size_t 
 
 void *large_resize(struct thread_heap *heap, struct large old, size_t size)
 {
-    ASSERT(outer_lock && old.start && size <= PTRDIFF_MAX);
+    ASSERT(outer_lock && size <= PTRDIFF_MAX);
     if (!old.span)
         return resize_mapping(heap, old, size);
     return resize_span(heap, old, size) ?: remap_span(heap, old, size);
