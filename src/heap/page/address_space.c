@@ -19,13 +19,18 @@ NOT_A_ROOT static struct {
     uintptr_t lowest, highest; /* under page_map.lock */
 } space = {.lowest = UINTPTR_MAX};
 
-/* It lies below a mapping that the kernel placed: by 512 GiB of 47 bits, or 2 GiB of 39. */
+/*
+ * It lies below a mapping that the kernel placed: by 512 GiB of 47 bits, or 2 GiB of 39. It is not
+ * near the end of its leaf, so that no small heap pays by chance for the tables of a second one.
+ */
 static uintptr_t origin(void)
 {
     uintptr_t placed = space.origin ? 0 : (uintptr_t)meta_allocate(CACHE_LINE);
+    uintptr_t wish = align_down(placed - placed / 256, SEGMENT_BYTES);
     if (placed)
         atomic_compare_exchange_strong(&space.origin, &(size_t){0},
-                                       align_down(placed - placed / 256, SEGMENT_BYTES));
+                                       align_down(wish, LEAF_BYTES) +
+                                           wish % (LEAF_BYTES - LEAF_BYTES / 4));
     return space.origin;
 }
 

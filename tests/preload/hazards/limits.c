@@ -118,6 +118,14 @@ CASE(start_is_modest)
     REQUIRE_THAT(writable_bytes() < 16 * MIB, "%zu MiB writable", writable_bytes() / MIB);
 }
 
+/* Each GiB has tables of its own. Where the heap begins is left to chance in every run. */
+CASE(start_leaves_room_in_its_gigabyte)
+{
+    char *first = opaque(malloc(MIB));
+    REQUIRE(heap_stats().live_bytes == 0 || (uintptr_t)first % (1024 * MIB) < 800 * MIB);
+    free(first);
+}
+
 static bool was_refused(void *block)
 {
     bool refused = !block && errno == ENOMEM;
