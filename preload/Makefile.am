@@ -32,4 +32,5 @@ shared_sources += \
 	preload/cxx_checked.c preload/cxx_checked.h \
 	preload/cxx_operators.c preload/cxx_operators.h \
 	preload/displaced_malloc.c \
-	preload/libgc_host.c preload/libgc_host.h
+	preload/libgc_host.c preload/libgc_host.h \
+	preload/receipt_wrapper.c

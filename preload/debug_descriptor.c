@@ -8,6 +8,7 @@
 #include "heap/cache/threads.h"
 #include "os/cpu.h"
 #include "os/entry.h"
+#include "os/rest.h"
 #include "preload/libc_names.h"
 #include "report/answers.h"
 
@@ -34,6 +35,7 @@ static struct debug_descriptor descriptor = {
     .not_roots_end = __stop_smm_not_roots,
     .offices = offices,
     .entry = os_entry,
+    .rest = os_rest,
     .handler = signal_handle,
     .restorer = os_return_from_signal,
     .displaced_action = &signal_displaced,

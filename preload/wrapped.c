@@ -18,7 +18,7 @@ const char *wrapped_name(enum wrapped function)
         [WRAPPED_MPROTECT] = "mprotect", [WRAPPED_MREMAP] = "mremap",
         [WRAPPED_MUNMAP] = "munmap",     [WRAPPED_PKEY_MPROTECT] = "pkey_mprotect",
         [WRAPPED_POPEN] = "popen",       [WRAPPED_REGISTER_ATFORK] = "__register_atfork",
-        [WRAPPED_SHMAT] = "shmat",
+        [WRAPPED_RECVMSG] = "recvmsg",   [WRAPPED_SHMAT] = "shmat",
     };
     return names[function];
 }

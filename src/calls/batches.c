@@ -1,15 +1,13 @@
 #include "calls/batches.h"
 
-#include <errno.h>
 #include <linux/aio_abi.h>
 #include <sys/socket.h>
 
 #include "calls/attempts.h"
+#include "calls/rings.h"
 #include "calls/transfers.h"
 #include "os/clock.h"
 #include "os/cpu.h"
-
-enum { RING_WAITS = 1, KERNELS_ERESTARTSYS = 512 };
 
 static struct mmsghdr *last_message(const struct system_call *call, long result)
 {
@@ -44,7 +42,7 @@ static bool lacks_items(const struct system_call *call, long result)
     case SYS_io_pgetevents:
         return result < (long)in[1];
     case SYS_io_uring_enter: /* it counts what it submitted, however its wait ended */
-        return result == (unsigned)in[1] && (unsigned)in[2] > 0 && in[3] & RING_WAITS;
+        return result == (unsigned)in[1] && ring_waits_for(call) == 1;
     default:
         return false;
     }
@@ -67,7 +65,6 @@ static bool finish_last_message(const struct system_call *call, long result,
     return !has_sent_a_part(call, result);
 }
 
-/* Some kernels leave the interruption of recvmmsg in the socket, as an error for the next call. */
 static bool was_cut(const struct system_call *call)
 {
     int fd = (int)call->arguments[0];
@@ -75,8 +72,7 @@ static bool was_cut(const struct system_call *call)
         const struct timespec *left = (const struct timespec *)call->arguments[4];
         if (!descriptor_blocks(fd) || (left && nanoseconds_of(*left) == 0))
             return false;
-        int error = socket_option(fd, SO_ERROR, 0);
-        return error == 0 || error == EINTR || error == KERNELS_ERESTARTSYS;
+        return batch_error_is_interruption(socket_option(fd, SO_ERROR, 0));
     }
     return call->number != SYS_sendmmsg || descriptor_blocks(fd);
 }
@@ -96,24 +92,13 @@ static void skip(struct system_call *call, size_t count)
     }
 }
 
-static long make(const struct system_call *call, struct call_history history)
-{
-    for (;;) {
-        struct attempt attempt = wait_finish(call, history);
-        if (attempt.result == CALL_AGAIN)
-            attempt = os_attempt(call);
-        if (attempt.result != -EINTR || !attempt.is_marked)
-            return attempt.result;
-    }
-}
-
 long batch_finish(const struct system_call *call, long result, struct call_history history)
 {
     struct system_call rest = *call;
     for (long last = result;
          finish_last_message(&rest, last, history) && lacks_items(&rest, last) && was_cut(&rest);) {
         skip(&rest, last);
-        last = make(&rest, history);
+        last = wait_to_end(&rest, history).result;
         result += last > 0 ? last : 0;
     }
     return result;

@@ -1,5 +1,9 @@
 #include "calls/call_snapshot.h"
 
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
 #include "os/cpu.h"
 #include "os/files.h"
 
@@ -55,6 +59,21 @@ struct call_snapshot call_snapshot_from_proc(const char *path)
 {
     struct system_call call = call_from_proc(path);
     return call_snapshot_of(&call);
+}
+
+static void set_call_number(int thread, int number)
+{
+    struct iovec vector = {&number, sizeof number};
+    OS_CALL(ptrace, PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &vector);
+}
+
+/* The kernel still has the argument, but /proc shows it only while the call has a number. */
+bool call_complete_from_kernel(int thread, const char *path, struct system_call *call)
+{
+    set_call_number(thread, (int)call->number);
+    struct system_call shown = call_from_proc(path);
+    set_call_number(thread, -1);
+    return shown.number >= 0 && call_complete(call, shown.number, shown.arguments[0]);
 }
 
 bool call_snapshot_completes(struct call_snapshot snapshot, struct system_call *call)

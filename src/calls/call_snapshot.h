@@ -26,6 +26,12 @@ struct call_snapshot call_snapshot_of(const struct system_call *call);
 struct system_call call_from_proc(const char *path);
 struct call_snapshot call_snapshot_from_proc(const char *path);
 
+/*
+ * For a tracer on aarch64: completes a call that its thread has just returned from. If the thread
+ * has returned from a handler instead, this would give it a wrong first argument.
+ */
+bool call_complete_from_kernel(int thread, const char *path, struct system_call *call);
+
 /* Whether that is the same call. It then completes it, as call_complete(). */
 bool call_snapshot_completes(struct call_snapshot snapshot, struct system_call *call);
 

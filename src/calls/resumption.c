@@ -6,9 +6,11 @@
 
 #include "calls/attempts.h"
 #include "calls/batches.h"
+#include "calls/rings.h"
 #include "calls/transfers.h"
 #include "calls/wrappers.h"
 #include "os/cpu.h"
+#include "os/files.h"
 #include "os/signals.h"
 
 /* For the frames of our handler, besides the kernel's. */
@@ -45,7 +47,8 @@ static bool needs_finishing(const struct system_call *call, long result)
     if (result == CALL_AGAIN)
         return wait_restarts_late(call);
     return result == -EINTR ? wait_is_known(call)
-                            : transfer_is_short(call, result) || batch_is_short(call, result);
+                            : transfer_is_short(call, result) || batch_is_short(call, result) ||
+                                  ring_wait_may_be_cut(call, result);
 }
 
 /* A thread that was not seen asleep may just be back from a handler, with an EINTR that is right.
@@ -94,6 +97,8 @@ static long repeat_or_end(const struct system_call *call, struct call_history hi
 
 static long finish(const struct system_call *call, long result, struct call_history history)
 {
+    if (ring_wait_may_be_cut(call, result))
+        return ring_wait_finish(call, result, history);
     if (result == -EINTR || result == CALL_AGAIN) {
         struct attempt last = wait_finish(call, history);
         if (last.result == -EINTR && result == CALL_AGAIN &&
@@ -115,7 +120,7 @@ static void resume(ucontext_t *context, struct interruption *seen, struct call_s
     bool is_put_back = seen->result == CALL_AGAIN;
     if (is_put_back)
         interrupt_if_due(context, call, was_asleep);
-    else if (seen->result != -EINTR && seen->result <= 0)
+    else if (seen->result != -EINTR && seen->result < 0)
         return;
     struct call_history history = {.start = stop.time, .interruption = stop.time};
     bool is_known = was_asleep || is_put_back || call_complete_from_code(call);
@@ -160,20 +165,44 @@ static bool send_signal(int process, int thread, struct call_snapshot snapshot)
     return true;
 }
 
+/* A fault does not interrupt a call. */
+static bool may_have_used_signal_stack(void)
+{
+    uint64_t signals = ~(signal_bit(RESERVED_SIGNAL) | signal_bit(SIGSEGV) | signal_bit(SIGBUS));
+    for (; signals; signals &= signals - 1) {
+        struct signal_action action = {0};
+        if (!os_signal_action((int)lowest_bit(signals) + 1, NULL, &action) ||
+            action.flags & SA_ONSTACK)
+            return true;
+    }
+    return false;
+}
+
+static bool complete_from_kernel(int thread, const struct user_regs_struct *registers,
+                                 struct system_call *call)
+{
+    return tracee_is_back_from_call(thread, registers) && !may_have_used_signal_stack() &&
+           call_complete_from_kernel(thread, path_with_number("/proc/", thread, "/syscall").text,
+                                     call);
+}
+
 void resumption_by_tracer(int process, int thread, struct user_regs_struct *registers,
                           struct call_snapshot before, struct stop stop)
 {
     struct interruption seen;
     struct system_call *call = &seen.call;
     if (!tracee_interruption(registers, &seen) ||
-        (seen.result <= 0 && seen.result != -EINTR && seen.result != CALL_AGAIN))
+        (seen.result < 0 && seen.result != -EINTR && seen.result != CALL_AGAIN))
         return;
     struct call_history history = {.start = stop.time, .interruption = stop.time};
     bool is_known = seen.result == CALL_AGAIN || tracee_shows_whole_call ||
                     call_snapshot_completes(before, call);
     bool is_attempt = call_is_attempt(call);
     bool is_noted = !is_attempt && wrappers_recognize(stop.thread_pointer, call, &history);
-    if (!is_attempt && !((is_known || is_noted) && needs_finishing(call, seen.result)))
+    if (!is_attempt && !needs_finishing(call, seen.result))
+        return;
+    if (!(is_attempt || is_known || is_noted) &&
+        !(is_known = complete_from_kernel(thread, registers, call)))
         return;
     /* The thread made sure of room for this signal before its first attempt. */
     if ((is_attempt || has_room(call->stack, stop.stack_floor, 2)) &&

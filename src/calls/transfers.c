@@ -9,6 +9,7 @@
 
 #include "calls/attempts.h"
 #include "calls/devices.h"
+#include "calls/receipts.h"
 #include "os/cpu.h"
 
 struct transfer {
@@ -30,16 +31,6 @@ static struct transfer of_pieces(short events, uintptr_t flags, const void *piec
 {
     return (struct transfer){
         .events = events, .flags = (int)flags, .pieces = pieces, .piece_count = (unsigned)count};
-}
-
-/* A receipt ends with the byte that brings descriptors. */
-static bool has_ended_for_descriptors(const struct msghdr *message)
-{
-    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
-         part = CMSG_NXTHDR((struct msghdr *)message, part))
-        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS)
-            return true;
-    return message->msg_flags & MSG_CTRUNC;
 }
 
 static struct transfer of_message(short events, uintptr_t flags, struct msghdr *message)
@@ -164,7 +155,7 @@ static struct plan plan_to_send(int fd, int flags, struct call_history history)
     return (struct plan){.enough = SIZE_MAX,
                          .is_socket = true,
                          .polls = true,
-                         .flags = (flags & ~MSG_FASTOPEN) | MSG_DONTWAIT | MSG_NOSIGNAL,
+                         .flags = flags_of_later_send(flags) | MSG_DONTWAIT,
                          .deadline = deadline,
                          .timeout_of_each_piece = is_local && deadline != NO_DEADLINE
                                                       ? deadline - history.interruption
@@ -208,12 +199,31 @@ static struct system_call call_for(struct iovec piece, const struct system_call 
                                 .arguments = {in[0], start, bytes, plan->flags}};
 }
 
-/* In place of a recvfrom. The ancillary data of a later piece replaces that of an earlier one. */
-static struct attempt receive_with_control(const struct system_call *step, struct iovec piece,
+/* The bytes that came with descriptors may fill several pieces, and must be taken by one call. */
+struct pieces {
+    struct iovec each[8];
+    size_t count, bytes;
+};
+
+static void gather(struct pieces *pieces, const struct transfer *transfer, size_t offset,
+                   size_t end)
+{
+    size_t most = transfer->receipt ? COUNT_OF(pieces->each) : 1;
+    for (pieces->count = pieces->bytes = 0; pieces->count < most;) {
+        struct iovec piece = piece_at(transfer, offset + pieces->bytes);
+        if (!(piece.iov_len = min_size(piece.iov_len, end - offset - pieces->bytes)))
+            break;
+        pieces->each[pieces->count++] = piece;
+        pieces->bytes += piece.iov_len;
+    }
+}
+
+/* In place of a recvfrom. The ancillary data of a later call replaces that of an earlier one. */
+static struct attempt receive_with_control(const struct system_call *step, struct pieces *pieces,
                                            struct msghdr *receipt, size_t control_bytes)
 {
-    struct msghdr message = {.msg_iov = &piece,
-                             .msg_iovlen = 1,
+    struct msghdr message = {.msg_iov = pieces->each,
+                             .msg_iovlen = pieces->count,
                              .msg_control = receipt->msg_control,
                              .msg_controllen = control_bytes};
     struct attempt attempt = os_attempt(&(struct system_call){
@@ -226,25 +236,36 @@ static struct attempt receive_with_control(const struct system_call *step, struc
     return attempt;
 }
 
-/*
- * The first call has overwritten the size of the control buffer. Unless a wrapper has noted that, a
- * piece with ancillary data is left to the program. A peek that blocked would drain nothing.
- */
-static struct attempt receive(const struct system_call *step, struct iovec piece,
-                              struct msghdr *receipt, size_t noted_bytes)
+/* 0 unless the header is our wrapper's. */
+static size_t control_room_of(const struct msghdr *message)
 {
-    if (noted_bytes > 0)
-        return receive_with_control(step, piece, receipt, noted_bytes);
+    const struct receipt *receipt = (const struct receipt *)message;
+    return os_is_readable((uintptr_t)&receipt->seal) && receipt->seal == receipt_seal(receipt)
+               ? receipt->control_room
+               : 0;
+}
+
+/*
+ * Unless the room for ancillary data is known, a piece that has some is left to the program. A peek
+ * that blocked would drain nothing.
+ */
+static struct attempt receive(const struct system_call *step, struct pieces *pieces,
+                              struct msghdr *receipt)
+{
+    size_t room = control_room_of(receipt);
+    if (room > 0)
+        return receive_with_control(step, pieces, receipt, room);
     if (!(step->arguments[3] & MSG_DONTWAIT))
         return (struct attempt){0};
     struct msghdr trial = {.msg_control = receipt->msg_control};
     struct system_call peek = *step;
     peek.arguments[3] |= MSG_PEEK;
-    struct attempt seen = receive_with_control(&peek, piece, &trial, 0);
+    pieces->count = 1;
+    struct attempt seen = receive_with_control(&peek, pieces, &trial, 0);
     if (seen.result <= 0 || trial.msg_flags & MSG_CTRUNC)
         return seen.result <= 0 ? seen : (struct attempt){0};
-    piece.iov_len = seen.result;
-    return receive_with_control(step, piece, receipt, 0);
+    pieces->each[0].iov_len = seen.result;
+    return receive_with_control(step, pieces, receipt, 0);
 }
 
 /*
@@ -275,23 +296,25 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
     struct plan plan = plan_for(call, &transfer, history);
     bool may_be_ready = false;
     size_t done = result;
-    if (done < plan.enough && transfer.flags & MSG_PEEK)
+    if (done < plan.enough && transfer.flags & MSG_PEEK) {
+        if (transfer.receipt)
+            transfer.receipt->msg_controllen = control_room_of(transfer.receipt);
         return CALL_AGAIN;
+    }
     for (bool goes_on = true; goes_on && done < plan.enough;) {
-        struct iovec piece = piece_at(&transfer, done);
-        piece.iov_len = min_size(piece.iov_len, plan.enough - done);
-        if (piece.iov_len == 0 || (plan.polls && !may_be_ready &&
-                                   !becomes_ready((int)call->arguments[0], transfer.events, &plan)))
+        struct pieces next;
+        gather(&next, &transfer, done, plan.enough);
+        if (next.bytes == 0 || (plan.polls && !may_be_ready &&
+                                !becomes_ready((int)call->arguments[0], transfer.events, &plan)))
             break;
-        struct system_call step = call_for(piece, call, transfer.events, &plan);
-        struct attempt attempt = transfer.receipt
-                                     ? receive(&step, piece, transfer.receipt, history.given)
-                                     : os_attempt(&step);
+        struct system_call step = call_for(next.each[0], call, transfer.events, &plan);
+        struct attempt attempt =
+            transfer.receipt ? receive(&step, &next, transfer.receipt) : os_attempt(&step);
         done += attempt.result > 0 ? attempt.result : 0;
         bool blocks = !(plan.flags & MSG_DONTWAIT) || call->number == SYS_sendfile;
         /* A socket may take the next piece long before it polls as ready. */
-        may_be_ready = !blocks && (size_t)attempt.result == piece.iov_len;
-        goes_on = may_go_on(attempt, piece.iov_len, blocks) &&
+        may_be_ready = !blocks && (size_t)attempt.result == next.bytes;
+        goes_on = may_go_on(attempt, next.bytes, blocks) &&
                   !(transfer.receipt && has_ended_for_descriptors(transfer.receipt));
         if (plan.timeout_of_each_piece)
             plan.deadline = time_now() + plan.timeout_of_each_piece;

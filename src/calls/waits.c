@@ -201,8 +201,8 @@ uint64_t wait_deadline(const struct system_call *call, struct call_history histo
     case TIMESPEC:
         return deadline_after(history.start, *in);
     case COUNTED_DOWN:
-        return history.given ? history.start + history.given
-                             : deadline_after(history.interruption, *in);
+        return history.timeout ? history.start + history.timeout
+                               : deadline_after(history.interruption, *in);
     case SLEEP: /* What is left may have been written over the request. */
         return in[1] ? deadline_after(history.interruption, in[1])
                      : deadline_after(history.start, in[0]);
@@ -300,4 +300,15 @@ struct attempt wait_finish(const struct system_call *call, struct call_history h
     if (timeout.form == COUNTED_DOWN)
         *(struct timespec *)call->arguments[timeout.argument] = timespec_of(time_left(deadline));
     return attempt;
+}
+
+struct attempt wait_to_end(const struct system_call *call, struct call_history history)
+{
+    for (;;) {
+        struct attempt attempt = wait_finish(call, history);
+        if (attempt.result == CALL_AGAIN)
+            attempt = os_attempt(call);
+        if (!was_stopped(attempt))
+            return attempt;
+    }
 }

@@ -8,8 +8,7 @@
  */
 struct call_history {
     uint64_t start, interruption;
-    /* What the kernel has since overwritten, or 0: a timeout, or the room for ancillary data. */
-    uint64_t given;
+    uint64_t timeout; /* if the kernel has since overwritten it, or else 0 */
 };
 
 /* Whether the call is one that waits, and has done nothing when it returns EINTR. */
@@ -32,5 +31,8 @@ long wait_timed_out(const struct system_call *call);
 
 /* Returns its last attempt; or CALL_AGAIN as the result, if it can just as well start over. */
 struct attempt wait_finish(const struct system_call *call, struct call_history history);
+
+/* Makes any call, and makes it again after each stop that it did nothing before. */
+struct attempt wait_to_end(const struct system_call *call, struct call_history history);
 
 #endif

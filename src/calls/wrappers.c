@@ -3,7 +3,6 @@
 #include <gnu/libc-version.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #include "calls/attempts.h"
 #include "calls/exec_wrappers.h"
@@ -22,8 +21,8 @@
 #define LONGEST_TICK (10 * MILLISECOND)
 
 /*
- * Each function; the number and first two arguments of the call that glibc makes for it; and what
- * it is given, as in struct call_history.
+ * Each function; the number and first two arguments of the call that glibc makes for it; and its
+ * timeout, as in struct call_history.
  */
 #define EACH_FUNCTION(X)                                                                           \
     X(accept, SYS_accept, a, b, 0)                                                                 \
@@ -54,7 +53,7 @@
     X(recvfrom, SYS_recvfrom, a, b, 0)                                                             \
     X(__recvfrom_chk, SYS_recvfrom, a, b, 0)                                                       \
     X(recvmmsg, SYS_recvmmsg, a, b, 0)                                                             \
-    X(recvmsg, SYS_recvmsg, a, b, control_bytes(b, c))                                             \
+    X(recvmsg, SYS_recvmsg, a, b, 0)                                                               \
     X(select, SYS_pselect6, a, b, of_timeval(e))                                                   \
     X(sem_clockwait, SYS_futex, a, ANY, 0)                                                         \
     X(sem_timedwait, SYS_futex, a, ANY, 0)                                                         \
@@ -82,7 +81,7 @@ struct note {
     long number;
     uintptr_t first_argument;
     uint32_t second_argument;
-    uint64_t start, given;
+    uint64_t start, timeout;
 };
 
 /* In the innermost wrapper's frame. A longjmp leaves it stale, so it is checked against the call.
@@ -118,12 +117,6 @@ static uint64_t of_timeval(long address)
                                             : 0;
 }
 
-static uint64_t control_bytes(long message, long flags)
-{
-    const size_t *bytes = &((const struct msghdr *)message)->msg_controllen;
-    return flags & MSG_WAITALL && os_is_readable((uintptr_t)bytes) ? *bytes : 0;
-}
-
 /*
  * Strict seccomp allows these two, and makes the fine clock fault. Their timeouts count in ticks
  * anyway, and the start that this gives is not too early.
@@ -137,10 +130,10 @@ static uint64_t start_of(long number)
 
 /* A signal handler's call comes on top of the one that it interrupted. */
 static NEVER_INLINE long call_noted(function *libc, const long *in, long number, uintptr_t first,
-                                    uint32_t second, uint64_t given)
+                                    uint32_t second, uint64_t timeout)
 {
     const struct note *outer = current_note;
-    struct note note = {number, first, second, start_of(number), given};
+    struct note note = {number, first, second, start_of(number), timeout};
     atomic_signal_fence(memory_order_release);
     current_note = &note;
     long result = libc(in[0], in[1], in[2], in[3], in[4], in[5], in[6]);
@@ -148,12 +141,12 @@ static NEVER_INLINE long call_noted(function *libc, const long *in, long number,
     return result;
 }
 
-#define DEFINE_WRAPPER(name, number, first, second, given)                                         \
+#define DEFINE_WRAPPER(name, number, first, second, timeout)                                       \
     static function *libc_##name;                                                                  \
     static long wrap_##name(long a, long b, long c, long d, long e, long f)                        \
     {                                                                                              \
         return call_noted(libc_##name, (long[]){a, b, c, d, e, f, 0}, number, first, second,       \
-                          given);                                                                  \
+                          timeout);                                                                \
     }
 
 EACH_FUNCTION(DEFINE_WRAPPER)
@@ -165,6 +158,11 @@ static long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
     return may_wait(number)
                ? call_noted(libc_syscall, (long[]){number, a, b, c, d, e, f}, number, a, b, 0)
                : libc_syscall(number, a, b, c, d, e, f);
+}
+
+void *wrappers_of_recvmsg(void *kept)
+{
+    return kept == (void *)libc_recvmsg ? (void *)wrap_recvmsg : kept;
 }
 
 bool wrappers_recognize(uintptr_t thread_pointer, struct system_call *call,
@@ -181,7 +179,7 @@ bool wrappers_recognize(uintptr_t thread_pointer, struct system_call *call,
         !call_complete(call, own.number, own.first_argument))
         return false;
     history->start = min_size(own.start ?: history->start, history->start);
-    history->given = own.given;
+    history->timeout = own.timeout;
     return true;
 }
 

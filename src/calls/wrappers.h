@@ -13,6 +13,9 @@
 /* Takes no lock of the loader's. Later calls do nothing, as do all in a static program. */
 void wrappers_install(void);
 
+/* For a caller that has kept the address of a recvmsg: the wrapper, if that has one by now. */
+void *wrappers_of_recvmsg(void *kept);
+
 /* Whether that thread makes that call through a wrapper, which then completes both. */
 bool wrappers_recognize(uintptr_t thread_pointer, struct system_call *call,
                         struct call_history *history);

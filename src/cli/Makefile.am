@@ -18,7 +18,7 @@ scalemm_SOURCES = \
 	src/cli/reader.h src/cli/remote.c src/cli/remote.h src/cli/remote_heap.c src/cli/remote_heap.h \
 	src/cli/remote_lists.c src/cli/remote_lists.h src/cli/residence.c src/cli/residence.h \
 	src/cli/cut_calls.c src/cli/cut_calls.h \
-	src/cli/short_transfer.c src/cli/short_transfer.h \
+	src/cli/rest_plan.c src/cli/rest_plan.h src/cli/resume.c src/cli/resume.h \
 	src/cli/stats.c src/cli/stats.h src/cli/stats_view.c src/cli/stats_view.h src/cli/store.h \
 	src/cli/support.c src/cli/support.h src/cli/suppressions.c src/cli/suppressions.h \
 	src/cli/symbols.c src/cli/symbols.h src/cli/thread_entry.c src/cli/thread_entry.h \
@@ -42,8 +42,8 @@ scalemm_SOURCES = \
 scalemm_SOURCES += \
 	src/calls/call_snapshot.c src/heap/api/sums.c src/heap/base/size_class.c src/os/cgroup.c \
 	src/os/clock.c src/os/cpu.c src/os/entry.c src/os/files.c src/os/interruption.c \
-	src/os/json.c src/os/phrase.c src/os/registers.c src/os/signals.c src/os/text.c \
-	src/os/write.c src/profile/ledger_text.c
+	src/os/json.c src/os/phrase.c src/os/registers.c src/os/rest.c src/os/signals.c \
+	src/os/text.c src/os/write.c src/profile/ledger_text.c
 nodist_scalemm_SOURCES = src/cli/page_files.c
 scalemm_LDADD = $(COMMAND_LIBS)
 if HAVE_STORE

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/io_uring.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -13,151 +13,236 @@
 #include <unistd.h>
 
 #include "calls/devices.h"
+#include "calls/rings.h"
+#include "cli/areas.h"
+#include "cli/support.h"
 #include "cli/tracing.h"
-#include "os/entry.h"
+#include "os/rest.h"
 
-/* With any of these, a second call would not go on where the first has ended, or would be counted.
- */
-enum {
-    UNFIT_FLAGS =
-        MSG_DONTWAIT | MSG_ERRQUEUE | MSG_FASTOPEN | MSG_OOB | MSG_PEEK | MSG_TRUNC | MSG_ZEROCOPY
+/* A call on one of the first sort is short only by right. */
+enum file_kind {
+    NONBLOCKING,
+    OTHER_FILE,
+    PIPE,
+    STREAM,
+    OTHER_SOCKET,
+    ENDLESS_DEVICE,
+    OTHER_DEVICE
 };
 
-enum file_kind { OTHER_FILE, PIPE, STREAM, OTHER_SOCKET, ENDLESS_DEVICE, OTHER_DEVICE };
+static struct short_path descriptor_path(pid_t thread, const char *folder,
+                                         const struct system_call *call)
+{
+    return path_with_number(thread_path(thread, thread, folder).text, (unsigned)call->arguments[0],
+                            "");
+}
 
 /* Of the call's first argument. It asks no file server, which may be a thread that we hold. */
-static enum file_kind kind_of(pid_t process, pid_t thread, const struct system_call *call)
+static enum file_kind kind_of(pid_t thread, const struct system_call *call)
 {
-    struct short_path path = path_with_number(thread_path(process, thread, "/fd/").text,
-                                              (unsigned)call->arguments[0], "");
+    struct short_path path = descriptor_path(thread, "/fd/", call);
     struct statx file = {0};
     char protocol[32] = "";
     statx(AT_FDCWD, path.text, AT_STATX_DONT_SYNC, STATX_TYPE, &file);
-    if (S_ISCHR(file.stx_mode))
-        return device_moves_all(makedev(file.stx_rdev_major, file.stx_rdev_minor)) ? ENDLESS_DEVICE
-                                                                                   : OTHER_DEVICE;
+    if (S_ISCHR(file.stx_mode) &&
+        device_moves_all(makedev(file.stx_rdev_major, file.stx_rdev_minor)))
+        return ENDLESS_DEVICE;
+    if (!S_ISCHR(file.stx_mode) && !S_ISFIFO(file.stx_mode) && !S_ISSOCK(file.stx_mode))
+        return OTHER_FILE;
+    if (os_read_field(descriptor_path(thread, "/fdinfo/", call).text, "flags:", 8, 0) & O_NONBLOCK)
+        return NONBLOCKING;
     if (!S_ISSOCK(file.stx_mode))
-        return S_ISFIFO(file.stx_mode) ? PIPE : OTHER_FILE;
+        return S_ISFIFO(file.stx_mode) ? PIPE : OTHER_DEVICE;
     getxattr(path.text, "system.sockprotoname", protocol, sizeof protocol - 1);
     return strstr(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0 ? STREAM : OTHER_SOCKET;
 }
 
 uintptr_t *socket_flags(struct system_call *call)
 {
-    return &call->arguments[call->number == SYS_sendmsg || call->number == SYS_recvmsg ? 2 : 3];
+    switch (call->number) {
+    case SYS_sendmsg:
+    case SYS_recvmsg:
+        return &call->arguments[2];
+    case SYS_sendto:
+    case SYS_recvfrom:
+    case SYS_sendmmsg:
+    case SYS_recvmmsg:
+        return &call->arguments[3];
+    default:
+        return NULL;
+    }
+}
+
+static void note_traffic_class(const char *line, void *classes)
+{
+    if (strstr(line, "net_cls") || strstr(line, "net_prio"))
+        *(const char **)classes = formatted("%s%s", *(const char **)classes, line);
+}
+
+static const char *traffic_classes_in(const char *path)
+{
+    const char *classes = "";
+    os_each_line(path, note_traffic_class, &classes);
+    return classes;
+}
+
+/* A socket that we borrow gets the traffic class of our control group. */
+static bool may_borrow_sockets(const struct remote *remote)
+{
+    return strcmp(traffic_classes_in("/proc/self/cgroup"),
+                  traffic_classes_in(path_with_number("/proc/", remote->pid, "/cgroup").text)) == 0;
+}
+
+/* A copy of the call's descriptor, which shows what /proc does not. */
+static int borrow(const struct remote *remote, const struct system_call *call)
+{
+    int owner = (int)syscall(SYS_pidfd_open, remote->pid, 0);
+    int fd = (int)syscall(SYS_pidfd_getfd, owner, (int)call->arguments[0], 0);
+    close(owner);
+    return fd;
+}
+
+/* -1 if it cannot be had. */
+static int borrow_option(const struct remote *remote, const struct system_call *call, int option)
+{
+    int fd = may_borrow_sockets(remote) ? borrow(remote, call) : -1, value = -1;
+    getsockopt(fd, SOL_SOCKET, option, &value, &(socklen_t){sizeof value});
+    close(fd);
+    return value;
+}
+
+int socket_take_error(const struct remote *remote, const struct system_call *call)
+{
+    return borrow_option(remote, call, SO_ERROR);
+}
+
+/* VMIN or VTIME. The master of a pseudo-terminal shows the other end's settings. */
+static int terminal_setting(const struct remote *remote, const struct system_call *call, int which)
+{
+    struct termios settings;
+    int fd = borrow(remote, call);
+    bool counts = tcgetattr(fd, &settings) == 0 && !(settings.c_lflag & ICANON) &&
+                  ioctl(fd, TIOCGPTN, &(int){0}) != 0;
+    close(fd);
+    return counts ? settings.c_cc[which] : 0;
+}
+
+static bool reads(const struct system_call *call)
+{
+    return call->number == SYS_read || call->number == SYS_readv || call->number == SYS_preadv2;
 }
 
 /* A second receipt on a socket that is no stream would join two messages. */
-bool call_moves_all(pid_t process, pid_t thread, struct system_call call)
+static size_t input_waits_for(const struct remote *remote, pid_t thread, struct system_call call)
+{
+    uintptr_t flags = reads(&call) ? 0 : *socket_flags(&call);
+    enum file_kind kind = kind_of(thread, &call);
+    if (flags & (MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB))
+        return 0;
+    if (kind == ENDLESS_DEVICE || (kind == STREAM && flags & MSG_WAITALL))
+        return SIZE_MAX;
+    int fewest = kind == STREAM         ? borrow_option(remote, &call, SO_RCVLOWAT)
+                 : kind == OTHER_DEVICE ? terminal_setting(remote, &call, VMIN)
+                                        : 0;
+    return fewest > 1 ? fewest : 0;
+}
+
+static bool moves_all(pid_t thread, struct system_call call)
 {
     const uintptr_t *in = call.arguments;
     switch (call.number) {
     case SYS_write: {
-        enum file_kind kind = kind_of(process, thread, &call);
-        return kind != OTHER_FILE && (kind != PIPE || in[2] > PIPE_BUF);
+        enum file_kind kind = kind_of(thread, &call);
+        return kind > OTHER_FILE && (kind != PIPE || in[2] > PIPE_BUF);
     }
     case SYS_writev:
-        return kind_of(process, thread, &call) != OTHER_FILE;
+        return kind_of(thread, &call) > OTHER_FILE;
     case SYS_pwritev2:
-        return (long)in[3] == -1 && kind_of(process, thread, &call) != OTHER_FILE;
-    case SYS_read:
-    case SYS_readv:
-        return kind_of(process, thread, &call) == ENDLESS_DEVICE;
-    case SYS_sendfile:
-        return kind_of(process, thread, &call) != PIPE;
+        return (long)in[3] == -1 && kind_of(thread, &call) > OTHER_FILE;
+    case SYS_sendfile: {
+        enum file_kind kind = kind_of(thread, &call);
+        return kind != NONBLOCKING && kind != PIPE;
+    }
+    case SYS_sendto:
+    case SYS_sendmsg:
+    case SYS_sendmmsg:
+        return !(*socket_flags(&call) & MSG_DONTWAIT) && kind_of(thread, &call) != NONBLOCKING;
+    case SYS_recvmmsg:
+        return (unsigned)in[2] > 1 && !(in[3] & (MSG_DONTWAIT | MSG_WAITFORONE | MSG_ERRQUEUE)) &&
+               kind_of(thread, &call) != NONBLOCKING;
     case SYS_copy_file_range:
     case SYS_getrandom:
         return true;
-    case SYS_io_uring_enter: /* it counts what it submitted, however its wait ended */
-        return (unsigned)in[1] > 0 && (unsigned)in[2] == 1 && in[3] & IORING_ENTER_GETEVENTS;
-    case SYS_sendto:
-    case SYS_sendmsg:
-        return !(*socket_flags(&call) & UNFIT_FLAGS);
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-        return (*socket_flags(&call) & (UNFIT_FLAGS | MSG_WAITALL)) == MSG_WAITALL &&
-               kind_of(process, thread, &call) == STREAM;
-    default:
-        return false;
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+        return (long)in[1] > 1;
+    default: /* A ring counts what it submitted, however its wait ended. */
+        return ring_waits_for(&call) > ((unsigned)in[1] == 0);
     }
 }
 
-static void note_traffic_class(const char *line, void *has_classes)
+size_t call_waits_for(const struct remote *remote, pid_t thread, struct system_call call)
 {
-    *(bool *)has_classes |= strstr(line, "net_cls") || strstr(line, "net_prio");
+    bool has_offset = call.number == SYS_preadv2 && (long)call.arguments[3] != -1;
+    if ((reads(&call) && !has_offset) || call.number == SYS_recvfrom || call.number == SYS_recvmsg)
+        return input_waits_for(remote, thread, call);
+    return moves_all(thread, call) ? SIZE_MAX : 0;
 }
 
-/* Where cgroups give sockets a traffic class, one that we borrowed would get ours. */
-static bool may_borrow_sockets(void)
+bool receipt_read(const struct remote *remote, const struct system_call *call,
+                  struct receipt *receipt)
 {
-    bool has_classes = false;
-    os_each_line("/proc/self/cgroup", note_traffic_class, &has_classes);
-    return !has_classes;
-}
-
-/* The master of a pseudo-terminal shows the other end's settings. */
-static int minimum_of(int fd, enum file_kind kind)
-{
-    struct termios settings;
-    int bytes = 1;
-    if (kind == STREAM)
-        getsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &bytes, &(socklen_t){sizeof bytes});
-    else if (tcgetattr(fd, &settings) == 0 && !(settings.c_lflag & ICANON) &&
-             ioctl(fd, TIOCGPTN, &(int){0}) != 0)
-        bytes = settings.c_cc[VMIN];
-    return bytes;
-}
-
-/* A socket's low-water mark or a terminal's VMIN, which only a copy of the descriptor shows. */
-static bool waits_for_minimum(pid_t process, pid_t thread, const struct system_call *call)
-{
-    enum file_kind kind = kind_of(process, thread, call);
-    if (kind == STREAM ? !may_borrow_sockets() : kind != OTHER_DEVICE)
+    const void *place = (const void *)call->arguments[1];
+    *receipt = (struct receipt){0};
+    if (call->number != SYS_recvmsg)
         return false;
-    int owner = (int)syscall(SYS_pidfd_open, process, 0);
-    int fd = (int)syscall(SYS_pidfd_getfd, owner, (int)call->arguments[0], 0);
-    int bytes = minimum_of(fd, kind);
-    close(fd);
-    close(owner);
-    return bytes > 1;
+    if (!remote_read(remote, place, receipt, sizeof *receipt) ||
+        receipt->seal != receipt_seal(place)) {
+        receipt->seal = 0;
+        remote_read(remote, place, &receipt->message, sizeof receipt->message);
+    }
+    return receipt->message.msg_control;
 }
 
-/* Ancillary data may come with any byte, and the first call has changed the length of its buffer.
- */
-static bool takes_control(const struct remote *remote, const struct system_call *call)
+struct libc_search {
+    uintptr_t instruction;
+    bool is_found;
+};
+
+static void note_libc(const char *line, void *context)
 {
-    struct msghdr message;
-    return call->number == SYS_recvmsg &&
-           remote_read(remote, (const void *)call->arguments[1], &message, sizeof message) &&
-           message.msg_control;
+    struct libc_search *search = context;
+    struct area area;
+    search->is_found |= area_parse(line, &area) && strstr(area.path, "/libc.so.6") &&
+                        search->instruction - area.extent.start < extent_bytes(area.extent);
+}
+
+static bool rest_returns_to(const struct remote *remote, pid_t thread, uintptr_t instruction)
+{
+    struct libc_search search = {instruction, false};
+    if (rest_returns_anywhere ||
+        instruction - (uintptr_t)remote->descriptor.rest < (size_t)(os_rest_end - os_rest))
+        return true;
+    os_each_line(thread_path(thread, thread, "/maps").text, note_libc, &search);
+    return search.is_found;
+}
+
+/* A terminal's timer runs only after a read's first byte. */
+bool call_can_go_on(const struct remote *remote, pid_t thread, struct system_call call)
+{
+    struct receipt receipt;
+    if (receipt_read(remote, &call, &receipt) && !receipt.seal)
+        return false;
+    if (call.number == SYS_recvmmsg && borrow_option(remote, &call, SO_TYPE) < 0)
+        return false;
+    if (reads(&call) && kind_of(thread, &call) == OTHER_DEVICE &&
+        terminal_setting(remote, &call, VTIME) > 0)
+        return false;
+    return rest_returns_to(remote, thread, call.next_instruction);
 }
 
 bool call_must_not_be_cut(const struct remote *remote, pid_t thread, struct system_call call)
 {
-    const uintptr_t *in = call.arguments;
-    if (call_moves_all(remote->pid, thread, call))
-        return !os_has_rest || takes_control(remote, &call);
-    switch (call.number) {
-    case SYS_sendmmsg:
-        return true;
-    case SYS_sendto:
-    case SYS_sendmsg:
-        return !(*socket_flags(&call) & MSG_DONTWAIT);
-    case SYS_recvmmsg:
-        return (unsigned)in[2] > 1 && !(in[3] & MSG_WAITFORONE);
-    case SYS_io_uring_enter: /* a second wait would miss a timer that had ended the first */
-        return (unsigned)in[2] > 1 && in[3] & IORING_ENTER_GETEVENTS;
-    case SYS_io_getevents:
-    case SYS_io_pgetevents:
-        return (long)in[1] > 1;
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-        return *socket_flags(&call) & MSG_WAITALL ? kind_of(remote->pid, thread, &call) == STREAM
-                                                  : waits_for_minimum(remote->pid, thread, &call);
-    case SYS_read:
-    case SYS_readv:
-        return waits_for_minimum(remote->pid, thread, &call);
-    default:
-        return false;
-    }
+    return call_waits_for(remote, thread, call) > 0 &&
+           (ring_waits_for(&call) > 1 || !call_can_go_on(remote, thread, call));
 }

@@ -8,7 +8,7 @@
 
 #include "calls/call_snapshot.h"
 #include "cli/areas.h"
-#include "cli/short_transfer.h"
+#include "cli/resume.h"
 #include "cli/tracing.h"
 #include "os/clock.h"
 #include "os/entry.h"
@@ -119,7 +119,7 @@ static enum entry_result see_through(const struct remote *remote, pid_t thread,
             entry_has_failed(&now, (uintptr_t)remote->descriptor.entry))
             break;
     }
-    tracee_write(thread, &frame->registers);
+    registers_write(thread, &frame->registers);
     set_mask(thread, frame->mask);
     return ENTRY_REFUSED;
 }
@@ -137,15 +137,14 @@ enum entry_result thread_enter(const struct remote *remote, pid_t thread,
         ptrace(PTRACE_GETSIGMASK, thread, sizeof frame.mask, &frame.mask) == 0 &&
         !(frame.mask & signal_bit(RESERVED_SIGNAL)) &&
         !is_in_restartable_sequence(remote, thread, registers_instruction(registers)) &&
-        write_frame(remote, thread, frame) && tracee_write(thread, &entering)) {
+        write_frame(remote, thread, frame) && registers_write(thread, &entering)) {
         /* If a handler of the program's ran first, we would not see that it ended the wait. */
         set_mask(thread, blockable_signals());
         result = see_through(remote, thread, &frame);
     }
-    if (result != ENTRY_MADE && result != ENTRY_UNSEEN) {
-        tracee_repeat_wait(thread, registers, reserved_signal_call_snapshot(info), &(uint64_t){0});
-        short_transfer_continue(remote, thread, registers);
-    }
+    if (result != ENTRY_MADE && result != ENTRY_UNSEEN)
+        thread_resume_call(remote, thread, *registers, reserved_signal_call_snapshot(info),
+                           &(uint64_t){0});
     ptrace(PTRACE_DETACH, thread, 0, result == ENTRY_MADE ? (long)RESERVED_SIGNAL : 0);
     return result;
 }

@@ -110,7 +110,7 @@ struct sending {
 };
 
 /* After an exec the signal would kill. */
-static enum entry_result send(const struct sending *sending, struct call_snapshot snapshot)
+static enum entry_result queue_signal(const struct sending *sending, struct call_snapshot snapshot)
 {
     const struct remote *remote = sending->remote;
     siginfo_t info = reserved_signal_for(snapshot, PURPOSE_ANSWER);
@@ -132,17 +132,17 @@ static int hold_and_send(void *context)
         !thread_has_room(remote, thread, call.stack))
         return ENTRY_LACKS_ROOM;
     if (ptrace(PTRACE_SEIZE, thread, 0, 0) != 0)
-        return sending->has_handler ? (int)send(sending, call_snapshot_of(&call))
+        return sending->has_handler ? (int)queue_signal(sending, call_snapshot_of(&call))
                : errno == EPERM     ? CANNOT_TRACE
                                     : ENTRY_NOT_NOW;
-    call = thread_await_call(remote->pid, thread);
+    struct sighting before = thread_sight(thread);
     ptrace(PTRACE_INTERRUPT, thread, 0, 0);
     if (!tracee_await(thread, 0, sending->deadline) ||
         !tracee_read(thread, NT_PRSTATUS, &registers, sizeof registers))
         return ENTRY_NOT_NOW;
-    struct call_snapshot snapshot = tracee_snapshot(thread, &registers, call);
+    struct call_snapshot snapshot = tracee_snapshot(thread, &registers, before);
     if (sending->has_handler || !remote_is_alive(remote))
-        return send(sending, snapshot);
+        return queue_signal(sending, snapshot);
     siginfo_t info = reserved_signal_for(snapshot, PURPOSE_ANSWER);
     return thread_enter(remote, thread, &registers, &info);
 }

@@ -1,6 +1,5 @@
 #include "cli/tracing.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -78,70 +77,37 @@ bool tracee_read(pid_t thread, int set, void *registers, size_t bytes)
     return ptrace(PTRACE_GETREGSET, thread, (long)set, &(struct iovec){registers, bytes}) == 0;
 }
 
-bool tracee_write(pid_t thread, struct user_regs_struct *registers)
+static uint64_t signals_in(pid_t thread, const char *set)
 {
-    return ptrace(PTRACE_SETREGSET, thread, NT_PRSTATUS,
-                  &(struct iovec){registers, sizeof *registers}) == 0;
+    return os_read_field(thread_path(thread, thread, "/status").text, set, 16, 0);
 }
 
-struct system_call thread_await_call(pid_t process, pid_t thread)
+struct sighting thread_sight(pid_t thread)
 {
-    struct short_path path = thread_path(process, thread, "/syscall");
-    uint64_t deadline = tracee_shows_whole_call ? 0 : os_nanoseconds() + 5 * MILLISECOND;
-    struct system_call call;
-    do
-        call = call_from_proc(path.text);
-    while (call.number < 0 && os_nanoseconds() < deadline);
-    return call;
+    struct sighting sighting = {.call.number = -1};
+    if (tracee_shows_whole_call)
+        return sighting;
+    sighting.held_signals = signals_in(thread, "SigBlk:") & signals_in(thread, "SigCgt:");
+    for (uint64_t deadline = os_nanoseconds() + 5 * MILLISECOND;
+         sighting.call.number < 0 && os_nanoseconds() < deadline;)
+        sighting.call = call_from_proc(thread_path(thread, thread, "/syscall").text);
+    return sighting;
 }
 
-static void set_call_number(pid_t thread, int number)
-{
-    ptrace(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
-}
-
-/* Of its last call, which may be sigreturn. aarch64 shows it only while that has a number. */
-static uintptr_t last_first_argument(pid_t thread, int number)
-{
-    set_call_number(thread, number);
-    struct system_call call = call_from_proc(thread_path(thread, thread, "/syscall").text);
-    set_call_number(thread, -1);
-    return call.number == number ? call.arguments[0] : UINTPTR_MAX;
-}
-
-/* An event loop may have come round meanwhile, to the same call with another timeout. */
+/* No handler has begun since the thread was seized, and one that has ended has unblocked its
+ * signal. */
 struct call_snapshot tracee_snapshot(pid_t thread, const struct user_regs_struct *registers,
-                                     struct system_call before)
+                                     struct sighting before)
 {
     struct system_call now = tracee_return(registers).call;
     if (tracee_shows_whole_call)
-        return call_snapshot_of(now.number >= 0 ? &now : &before);
-    bool is_again = now.number == before.number &&
-                    now.next_instruction == before.next_instruction &&
-                    last_first_argument(thread, (int)now.number) == before.arguments[0];
-    now.arguments[0] = before.arguments[0];
-    return call_snapshot_of(is_again ? &now : &before);
-}
-
-static bool has_handler_coming(pid_t thread, uint64_t *claimed)
-{
-    struct short_path path = thread_path(thread, thread, "/status");
-    uint64_t heeded =
-        os_read_field(path.text, "SigCgt:", 16, 0) & ~os_read_field(path.text, "SigBlk:", 16, 0);
-    uint64_t shared = os_read_field(path.text, "ShdPnd:", 16, 0) & heeded & ~*claimed;
-    *claimed |= shared;
-    return shared || os_read_field(path.text, "SigPnd:", 16, 0) & heeded;
-}
-
-/* A handler of the program's still ends the wait. Where the kernel shows the call, it sees to that.
- */
-void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers,
-                        struct call_snapshot before, uint64_t *claimed)
-{
-    struct interruption seen = tracee_return(registers);
-    if (seen.result == -EINTR &&
-        (tracee_shows_whole_call
-             ? seen.call.number >= 0
-             : call_snapshot_completes(before, &seen.call) && !has_handler_coming(thread, claimed)))
-        tracee_set_result(thread, registers, &seen.call, CALL_AGAIN);
+        return call_snapshot_of(&now);
+    if (!call_complete_from_kernel(thread, thread_path(thread, thread, "/syscall").text, &now))
+        return call_snapshot_of(&before.call);
+    bool is_again = now.number == before.call.number &&
+                    now.next_instruction == before.call.next_instruction &&
+                    now.arguments[0] == before.call.arguments[0];
+    bool is_sure = tracee_is_back_from_call(thread, registers) &&
+                   !(before.held_signals & ~signals_in(thread, "SigBlk:"));
+    return call_snapshot_of(is_again || is_sure ? &now : &before.call);
 }

@@ -29,24 +29,21 @@ pid_t run_sheltered(int (*job)(void *context), void *context);
  */
 bool tracee_await(pid_t thread, int awaited, uint64_t deadline);
 
+/* What a look at a thread that is seized, and not yet stopped, has shown. */
+struct sighting {
+    struct system_call call;
+    uint64_t held_signals; /* handled and blocked, as one is while its handler runs */
+};
+
 /*
- * Where the kernel does not show a tracer the whole of a call, a look before the stop has to. The
- * first waits a little for the thread to sleep in a call. The second gives the call that it was
- * stopped in.
+ * On aarch64, a thread that is back from a handler looks like one that is back from a call, and a
+ * look before the stop tells them apart. The first waits a little for the thread to sleep in a
+ * call. The second gives the call that it was stopped in.
  */
-struct system_call thread_await_call(pid_t process, pid_t thread);
+struct sighting thread_sight(pid_t thread);
 struct call_snapshot tracee_snapshot(pid_t thread, const struct user_regs_struct *registers,
-                                     struct system_call before);
+                                     struct sighting before);
 
 bool tracee_read(pid_t thread, int set, void *registers, size_t bytes);
-bool tracee_write(pid_t thread, struct user_regs_struct *registers);
-
-/*
- * For a stopped thread that gets no signal of ours, and was seen so before the stop: has it make a
- * wait again that the stop ended. A signal for the whole process ends only one wait, and is then
- * added to `claimed`.
- */
-void tracee_repeat_wait(pid_t thread, struct user_regs_struct *registers,
-                        struct call_snapshot before, uint64_t *claimed);
 
 #endif

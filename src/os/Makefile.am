@@ -34,6 +34,7 @@ core_sources += \
 	src/os/rebinding.c src/os/rebinding.h \
 	src/os/registers.c src/os/registers.h \
 	src/os/relaxed.h \
+	src/os/rest.c src/os/rest.h \
 	src/os/scrambling.c src/os/scrambling.h \
 	src/os/scratch.c src/os/scratch.h \
 	src/os/search_order.c src/os/search_order.h \

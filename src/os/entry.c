@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
-enum { RED_ZONE_BYTES = 128 };
+#include "os/registers.h"
 
 extern INTERNAL const char os_entry_spin[], os_entry_end[];
 
 _Static_assert(sizeof(struct entry_call) == 40, "os_entry steps through them");
 
-#define ENTRY_FUNCTION(return_address, body, rest)                                                 \
+#define ENTRY_FUNCTION(return_address, body)                                                       \
     __asm__(".pushsection .text\n"                                                                 \
             ".globl os_entry, os_entry_spin, os_entry_end\n"                                       \
             ".hidden os_entry, os_entry_spin, os_entry_end\n"                                      \
@@ -18,8 +18,7 @@ _Static_assert(sizeof(struct entry_call) == 40, "os_entry steps through them");
             "os_entry: .cfi_startproc\n .cfi_undefined " return_address "\n" body "\n"             \
             "os_entry_end: .cfi_endproc\n"                                                         \
             ".size os_entry, . - os_entry\n"                                                       \
-            ".globl os_rest_end\n .hidden os_rest_end\n" rest "\n"                                 \
-            "os_rest_end: .popsection")
+            ".popsection")
 
 static bool is_in_entry(uintptr_t instruction)
 {
@@ -32,11 +31,6 @@ bool entry_has_failed(const struct user_regs_struct *registers, uintptr_t entry)
     return own >= (uintptr_t)os_entry_spin && is_in_entry(own);
 }
 
-struct rest_frame *rest_frame_place(const struct system_call *call)
-{
-    return (struct rest_frame *)(call->stack - RED_ZONE_BYTES) - 1;
-}
-
 #if defined(__x86_64__)
 
 /* What the kernel makes of a call that a signal interrupts. The tracer sees it before that. */
@@ -47,45 +41,10 @@ enum {
     RESUME_UNLESS_HANDLED = -516
 };
 
-_Static_assert(RED_ZONE_BYTES + sizeof(struct rest_frame) == 352 &&
-                   offsetof(struct rest_frame, next_instruction) == 88,
-               "os_rest reads and drops the frame");
-
-/* It can be unwound, since a thread may be cancelled in it. A call leaves its own end in rcx. */
-#define REST                                                                                       \
-    "os_rest: .cfi_startproc\n .cfi_def_cfa_offset 352\n .cfi_offset %rip, 88 - 352\n"             \
-    "1: syscall\n test %rax, %rax\n jle 2f\n add (%rsp), %rax\n mov %rax, (%rsp)\n"                \
-    "cmp 8(%rsp), %rax\n jne 2f\n"                                                                 \
-    "mov 16(%rsp), %rsi\n mov 24(%rsp), %rdx\n mov 32(%rsp), %rax\n jmp 1b\n"                      \
-    "2: mov (%rsp), %rax\n mov 40(%rsp), %rdi\n mov 48(%rsp), %rsi\n mov 56(%rsp), %rdx\n"         \
-    "mov 64(%rsp), %r10\n mov 72(%rsp), %r8\n mov 88(%rsp), %rcx\n"                                \
-    "add $352, %rsp\n .cfi_def_cfa_offset 0\n .cfi_register %rip, %rcx\n"                          \
-    "notrack jmp *%rcx\n .cfi_endproc"
-
 ENTRY_FUNCTION("%rip",
                "1: mov (%rbx), %rax\n mov 8(%rbx), %rdi\n mov 16(%rbx), %rsi\n mov 24(%rbx), %rdx\n"
                "mov 32(%rbx), %r10\n syscall\n add $40, %rbx\n test %rax, %rax\n jz 1b\n"
-               "os_entry_spin: pause\n jmp os_entry_spin",
-               REST);
-
-const bool os_has_rest = true;
-
-/*
- * As if the first step had been interrupted. The kernel then makes it again, unless a handler of
- * the program's is to run, which would have ended the transfer too.
- */
-void rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
-                        const struct system_call *first)
-{
-    registers->rcx = registers->rip = entry + (os_entry_end - os_entry) + 2;
-    registers->rax = RESTART_UNLESS_HANDLED;
-    registers->rsp = (uintptr_t)rest_frame_place(first);
-    registers->rdi = first->arguments[0];
-    registers->rsi = first->arguments[1];
-    registers->rdx = first->arguments[2];
-    registers->r10 = first->arguments[3];
-    registers->r8 = first->arguments[4];
-}
+               "os_entry_spin: pause\n jmp os_entry_spin");
 
 uintptr_t entry_frame_place(const struct user_regs_struct *registers)
 {
@@ -133,19 +92,9 @@ bool context_leave_entry(ucontext_t *context)
 
 #elif defined(__aarch64__)
 
-ENTRY_FUNCTION("x30",
-               "1: ldr x8, [x9]\n ldp x0, x1, [x9, #8]\n ldp x2, x3, [x9, #24]\n svc #0\n"
-               "add x9, x9, #40\n cbz x0, 1b\n"
-               "os_entry_spin: yield\n b os_entry_spin",
-               "");
-
-const bool os_has_rest = false;
-
-void rest_set_registers(struct user_regs_struct *registers, uintptr_t entry,
-                        const struct system_call *first)
-{
-    (void)registers, (void)entry, (void)first;
-}
+ENTRY_FUNCTION("x30", "1: ldr x8, [x9]\n ldp x0, x1, [x9, #8]\n ldp x2, x3, [x9, #24]\n svc #0\n"
+                      "add x9, x9, #40\n cbz x0, 1b\n"
+                      "os_entry_spin: yield\n b os_entry_spin");
 
 uintptr_t entry_frame_place(const struct user_regs_struct *registers)
 {

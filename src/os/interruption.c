@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include "os/cpu.h"
+#include "os/registers.h"
 
 extern INTERNAL const char os_attempt_end[];
 
@@ -37,12 +38,6 @@ static bool code_ends_with(uintptr_t end, const char *code, size_t bytes)
 {
     return os_is_readable(end - sizeof(uint64_t)) &&
            memcmp((const char *)end - bytes, code, bytes) == 0;
-}
-
-static void write_registers(int thread, struct user_regs_struct *registers)
-{
-    struct iovec vector = {registers, sizeof *registers};
-    OS_CALL(ptrace, PTRACE_SETREGSET, thread, NT_PRSTATUS, &vector);
 }
 
 #if defined(__x86_64__)
@@ -110,7 +105,7 @@ void tracee_set_result(int thread, struct user_regs_struct *registers,
 {
     (void)call;
     registers->rax = result;
-    write_registers(thread, registers);
+    registers_write(thread, registers);
 }
 
 /* The upper half of an int's register may hold anything. */
@@ -128,6 +123,12 @@ bool call_complete_from_code(struct system_call *call)
     const unsigned char *code = (const unsigned char *)call->next_instruction - 7;
     return code_ends_with(call->next_instruction, "\0\0" CALL_INSTRUCTION, 4) && code[0] == 0xb8 &&
            call_complete(call, code[1] | code[2] << 8, call->arguments[0]);
+}
+
+bool tracee_is_back_from_call(int thread, const struct user_regs_struct *registers)
+{
+    (void)thread;
+    return (long)registers->orig_rax >= 0;
 }
 
 #elif defined(__aarch64__)
@@ -195,7 +196,7 @@ void tracee_set_result(int thread, struct user_regs_struct *registers,
 {
     registers->regs[0] = result == CALL_AGAIN ? call->arguments[0] : (uintptr_t)result;
     registers->pc -= result == CALL_AGAIN ? CALL_BYTES : 0;
-    write_registers(thread, registers);
+    registers_write(thread, registers);
 }
 
 /* A sleep that the kernel has once resumed goes on under the number of restart_syscall. */
@@ -213,6 +214,22 @@ bool call_complete_from_code(struct system_call *call)
 {
     (void)call;
     return false;
+}
+
+static bool tracee_holds(int thread, uintptr_t place, const void *bytes, size_t count)
+{
+    uint64_t word = 0;
+    return OS_CALL(ptrace, PTRACE_PEEKDATA, thread, place, &word) == 0 &&
+           memcmp(&word, bytes, count) == 0;
+}
+
+/* A handler's frame stays below the stack: its registers, and a frame record above them. */
+bool tracee_is_back_from_call(int thread, const struct user_regs_struct *registers)
+{
+    const mcontext_t *saved = (const mcontext_t *)align_down(registers->sp - 16, 16) - 1;
+    return tracee_holds(thread, registers->pc - CALL_BYTES, CALL_INSTRUCTION, CALL_BYTES) &&
+           !(tracee_holds(thread, (uintptr_t)&saved->pc, &registers->pc, sizeof registers->pc) &&
+             tracee_holds(thread, (uintptr_t)saved->regs, registers->regs, sizeof *saved->regs));
 }
 
 #endif

@@ -41,6 +41,12 @@ bool tracee_interruption(const struct user_regs_struct *registers, struct interr
 /* The same for any tracer, on the guess that the thread is just after a call. */
 struct interruption tracee_return(const struct user_regs_struct *registers);
 
+/*
+ * Whether that guess holds, and the thread has not run a handler since. On aarch64, a handler that
+ * had a signal stack leaves no trace.
+ */
+bool tracee_is_back_from_call(int thread, const struct user_regs_struct *registers);
+
 void tracee_set_result(int thread, struct user_regs_struct *registers,
                        const struct system_call *call, long result);
 

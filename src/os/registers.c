@@ -36,7 +36,7 @@ static size_t read_set(int thread, int set, void *buffer, size_t room)
 #define CONTEXT_RETURNED(context) ((context)->uc_mcontext.gregs[REG_RAX])
 
 /* XSAVE_BYTES reaches past the AVX-512 and APX registers. */
-enum { XSAVE_BYTES = 3072, RED_ZONE_BYTES = 128 };
+enum { XSAVE_BYTES = 3072 };
 
 PROBE_FUNCTION("movzbl (%rdi), %eax", "xorl %eax, %eax");
 
@@ -134,6 +134,12 @@ size_t registers_read(int thread, void *buffer)
     size_t general = read_set(thread, NT_PRSTATUS, buffer, sizeof(struct user_regs_struct));
     size_t vectors = read_vectors(thread, (char *)buffer + general, REGISTER_BYTES - general);
     return general && vectors ? general + vectors : 0;
+}
+
+bool registers_write(int thread, const struct user_regs_struct *general)
+{
+    struct iovec vector = {(void *)general, sizeof *general};
+    return OS_CALL(ptrace, PTRACE_SETREGSET, thread, NT_PRSTATUS, &vector) == 0;
 }
 
 uintptr_t context_instruction(const ucontext_t *context)

@@ -18,6 +18,11 @@ enum { REGISTER_BYTES = 12 * 1024 };
 /* For a traced thread. Returns the bytes written, general registers first; 0 on failure. */
 size_t registers_read(int thread, void *buffer);
 
+bool registers_write(int thread, const struct user_regs_struct *general);
+
+/* No frame reaches further below the stack pointer. */
+enum { RED_ZONE_BYTES = 128 };
+
 /* From what registers_read() wrote. Frames may reach a little below the stack pointer. */
 uintptr_t registers_lowest_live(const void *buffer);
 uintptr_t registers_thread_pointer(const void *buffer);

@@ -21,7 +21,7 @@
 /* The first number counts changes of meaning that leave the sizes as they are. */
 #define DESCRIPTOR_LAYOUT                                                                          \
     {                                                                                              \
-        3, sizeof(struct cache), sizeof(struct leaf), sizeof(struct span_table),                   \
+        4, sizeof(struct cache), sizeof(struct leaf), sizeof(struct span_table),                   \
             sizeof(struct mapping), sizeof(struct page_counts), SHARED_HEAPS, CLASS_COUNT          \
     }
 
@@ -49,8 +49,8 @@ struct debug_descriptor {
     const void *block_table, *not_roots, *not_roots_end;
     const struct office *offices;
 
-    /* For os/entry.h. */
-    const void *entry;
+    /* For os/entry.h and os/rest.h. */
+    const void *entry, *rest;
     signal_handler *handler;
     void (*restorer)(void);
     struct signal_action *displaced_action;

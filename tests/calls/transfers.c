@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/net_tstamp.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+#include <linux/errqueue.h> /* it needs struct timespec */
 
 #include "tests/calls/disturbance.h"
 #include "tests/gc/watch.h"
@@ -109,8 +112,7 @@ static struct transfer {
     unsigned char *received;
 } transfers[] = {EACH_TRANSFER(DESCRIBE_TRANSFER)};
 
-/* The reading end has a time stamp in its queue of errors, and so always polls as in error. */
-static void open_stamped(int *ends)
+static void open_connection(int *ends)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t bytes = sizeof address;
@@ -120,6 +122,12 @@ static void open_stamped(int *ends)
             getsockname(listener, (void *)&address, &bytes) == 0 &&
             connect(ends[0], (void *)&address, bytes) == 0);
     ends[1] = accept(listener, NULL, NULL);
+}
+
+/* The reading end has a time stamp in its queue of errors, and so always polls as in error. */
+static void open_stamped(int *ends)
+{
+    open_connection(ends);
     setsockopt(ends[0], SOL_SOCKET, SO_TIMESTAMPING,
                &(int){SOF_TIMESTAMPING_TX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE}, sizeof(int));
     REQUIRE(write(ends[0], "", 1) == 1);
@@ -201,6 +209,33 @@ CASE(transfer_waits_for_no_more_room_than_it_needs)
     await_state(id, 'S');
     REQUIRE(recv(ends[0], received, sizeof received, MSG_WAITALL) == sizeof received);
     thread_join(writer);
+}
+
+static void *send_without_copying(void *fd)
+{
+    REQUIRE(send(*(int *)fd, sent, BYTES, MSG_ZEROCOPY) == BYTES);
+    return NULL;
+}
+
+/* The kernel numbers such sends, and tells by those numbers whose buffers are free again. */
+CASE(transfer_without_copying_counts_once)
+{
+    static char received[BYTES];
+    int ends[2];
+    long control[16];
+    struct msghdr notice = {.msg_control = control, .msg_controllen = sizeof control};
+    disturb();
+    open_connection(ends);
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){50000}, sizeof(int));
+    if (setsockopt(ends[1], SOL_SOCKET, SO_ZEROCOPY, &(int){1}, sizeof(int)) != 0)
+        exit_skipped("sockets always copy here");
+    pthread_t sender = start_sleeping(send_without_copying, &ends[1], NULL);
+    disturb();
+    REQUIRE(recv(ends[0], received, BYTES, MSG_WAITALL) == BYTES);
+    thread_join(sender);
+    REQUIRE(poll(&(struct pollfd){ends[1], 0, 0}, 1, -1) == 1);
+    while (recvmsg(ends[1], &notice, MSG_ERRQUEUE) >= 0)
+        REQUIRE(((struct sock_extended_err *)CMSG_DATA((struct cmsghdr *)control))->ee_data == 0);
 }
 
 static void *read_four(void *fd)

@@ -1,7 +1,11 @@
 /*
  * Makes the calls that its arguments name, each as CALL:DESCRIPTOR and in a thread of its own, the
- * last in the first thread. Each moves BYTES, in which byte i is i % 251, and prints how it went.
+ * last in the first thread. When that has ended, CANCELS in the environment cancels the others.
+ * Each moves BYTES, in which byte i is i % 251, and prints how it went.
  */
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -17,7 +21,7 @@
 
 #include "tests/cli/uncopyable.h"
 
-enum { BYTES = 251 * 4096, LOW_WATER = 1000, MOST_CALLS = 16 };
+enum { BYTES = 251 * 4096, LOW_WATER = 1000, MOST_CALLS = 32, MOST_MESSAGES = 256 };
 
 static char pattern[BYTES];
 
@@ -27,32 +31,75 @@ static ssize_t send_file(int fd, const char *data)
     return write(file, data, BYTES) == BYTES ? sendfile(fd, file, &(off_t){0}, BYTES) : -1;
 }
 
-/* It waits for more than comes at first, and then takes the rest, which is never nothing. */
-static ssize_t read_from_low_water(int fd, char *data)
+/* The first call waits for more than comes at first. The second takes the rest, which is never
+ * nothing. */
+static ssize_t read_from_minimum(int fd, char *data, bool is_in_pieces)
 {
-    setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &(int){LOW_WATER}, sizeof(int));
-    ssize_t first = read(fd, data, BYTES / 2);
-    return first < LOW_WATER ? first : first + recv(fd, data + first, BYTES - first, MSG_WAITALL);
+    struct iovec pieces[] = {{data, 200}, {data + 200, 300}, {data + 500, BYTES / 2}};
+    ssize_t done = is_in_pieces ? readv(fd, pieces, 3) : read(fd, data, BYTES / 2);
+    return done < LOW_WATER ? done : done + recv(fd, data + done, BYTES - done, MSG_WAITALL);
+}
+
+static ssize_t peek_first(int fd, char *data)
+{
+    ssize_t seen = recv(fd, data, LOW_WATER, MSG_PEEK | MSG_WAITALL);
+    return seen < LOW_WATER || memcmp(data, pattern, LOW_WATER) != 0
+               ? 1
+               : recv(fd, data, BYTES, MSG_WAITALL);
 }
 
 static bool has_descriptors;
 
-/* Bytes that bring descriptors may be left for a second call. */
-static ssize_t receive_with_control(int fd, struct msghdr *message, char *data)
+static ssize_t receive_with_control(int fd, struct msghdr *message, bool is_raw)
 {
     long control[8];
     message->msg_control = control;
     message->msg_controllen = sizeof control;
-    ssize_t first = recvmsg(fd, message, MSG_WAITALL);
-    if (first < 0 || first == BYTES)
-        return first;
-    struct msghdr rest = {.msg_iov = &(struct iovec){data + first, BYTES - first},
-                          .msg_iovlen = 1,
-                          .msg_control = control,
-                          .msg_controllen = sizeof control};
-    ssize_t second = recvmsg(fd, &rest, MSG_WAITALL);
-    has_descriptors = rest.msg_controllen > 0;
-    return has_descriptors ? first + second : first;
+    ssize_t bytes =
+        is_raw ? syscall(SYS_recvmsg, fd, message, MSG_WAITALL) : recvmsg(fd, message, MSG_WAITALL);
+    has_descriptors = message->msg_controllen > 0;
+    return message->msg_flags == 0 ? bytes : -1;
+}
+
+/* Each message has three pieces. */
+static ssize_t move_batch(int fd, char *data, int count, bool is_sending)
+{
+    struct iovec pieces[MOST_MESSAGES][3];
+    struct mmsghdr messages[MOST_MESSAGES];
+    ssize_t each = BYTES / count, sum = 0;
+    for (int i = 0; i < count; i++, data += each) {
+        pieces[i][0] = (struct iovec){data, 7};
+        pieces[i][1] = (struct iovec){data + 7, each - 47};
+        pieces[i][2] = (struct iovec){data + each - 40, 40};
+        messages[i] = (struct mmsghdr){{.msg_iov = pieces[i], .msg_iovlen = 3}, 0};
+    }
+    count = is_sending ? sendmmsg(fd, messages, count, 0) : recvmmsg(fd, messages, count, 0, NULL);
+    for (int i = 0; i < count; i++)
+        sum += messages[i].msg_len;
+    return sum;
+}
+
+/* One event is there at once, and two come when the other end has read. */
+static ssize_t await_events(int fd, const char *data)
+{
+    aio_context_t context = 0;
+    struct io_event events[4] = {0};
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    ssize_t done = write(fd, data, BYTES);
+    fcntl(fd, F_SETFL, 0);
+    struct iocb polls[3];
+    syscall(SYS_io_setup, 4, &context);
+    for (int i = 0; i < 3; i++) {
+        polls[i] = (struct iocb){.aio_data = 1 << i,
+                                 .aio_lio_opcode = IOCB_CMD_POLL,
+                                 .aio_fildes = i > 0 ? fd : STDOUT_FILENO,
+                                 .aio_buf = POLLOUT};
+        syscall(SYS_io_submit, context, 1, &(struct iocb *){&polls[i]});
+    }
+    return syscall(SYS_io_getevents, context, 3, 4, events, NULL) == 3 &&
+                   events[0].data + events[1].data + events[2].data == 7
+               ? done + write(fd, data + done, BYTES - done)
+               : done;
 }
 
 static ssize_t call(const char *name, int fd, char *data)
@@ -63,21 +110,32 @@ static ssize_t call(const char *name, int fd, char *data)
                              {data + BYTES - 100, 60},
                              {data + BYTES - 40, 40}};
     int count = sizeof pieces / sizeof *pieces;
-    struct mmsghdr batch = {.msg_hdr = {.msg_iov = pieces, .msg_iovlen = count}};
-    struct msghdr *message = &batch.msg_hdr;
-    if (strcmp(name, "recvmsg-control") == 0)
-        return receive_with_control(fd, message, data);
-    if (strcmp(name, "sendmmsg") == 0)
-        return sendmmsg(fd, &batch, 1, 0) == 1 ? (ssize_t)batch.msg_len : -1;
-    return strcmp(name, "write") == 0          ? write(fd, data, BYTES)
-           : strcmp(name, "writev") == 0       ? writev(fd, pieces, count)
-           : strcmp(name, "pwritev2") == 0     ? pwritev2(fd, pieces, count, -1, 0)
-           : strcmp(name, "send") == 0         ? send(fd, data, BYTES, 0)
-           : strcmp(name, "sendmsg") == 0      ? sendmsg(fd, message, 0)
-           : strcmp(name, "sendfile") == 0     ? send_file(fd, data)
-           : strcmp(name, "read-minimum") == 0 ? read_from_low_water(fd, data)
-           : strcmp(name, "recv") == 0         ? recv(fd, data, BYTES, MSG_WAITALL)
-                                               : recvmsg(fd, message, MSG_WAITALL);
+    struct msghdr *message = &(struct msghdr){.msg_iov = pieces, .msg_iovlen = count};
+    if (strstr(name, "-minimum"))
+        setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &(int){LOW_WATER}, sizeof(int));
+#define IS(wanted) strcmp(name, wanted) == 0
+    return IS("write")              ? write(fd, data, BYTES)
+           : IS("writev")           ? writev(fd, pieces, count)
+           : IS("pwritev2")         ? pwritev2(fd, pieces, count, -1, 0)
+           : IS("send")             ? send(fd, data, BYTES, 0)
+           : IS("sendmsg")          ? sendmsg(fd, message, 0)
+           : IS("sendmmsg")         ? move_batch(fd, data, 2, true)
+           : IS("sendmmsg-packets") ? move_batch(fd, data, MOST_MESSAGES, true)
+           : IS("sendfile")         ? send_file(fd, data)
+           : IS("io_getevents")     ? await_events(fd, data)
+           : IS("read-minimum")     ? read_from_minimum(fd, data, false)
+           : IS("readv-minimum")    ? read_from_minimum(fd, data, true)
+           : IS("recv")             ? recv(fd, data, BYTES, MSG_WAITALL)
+           : IS("recv-peek")        ? peek_first(fd, data)
+           : IS("recvmsg-control")  ? receive_with_control(fd, message, false)
+           : IS("recvmsg-raw")      ? receive_with_control(fd, message, true)
+           : IS("recvmmsg")         ? move_batch(fd, data, MOST_MESSAGES, false)
+                                    : recvmsg(fd, message, MSG_WAITALL);
+}
+
+static void tell_cancelled(void *name)
+{
+    dprintf(STDOUT_FILENO, "%s cancelled\n", (char *)name);
 }
 
 static void *transfer(void *argument)
@@ -85,7 +143,10 @@ static void *transfer(void *argument)
     char *number = argument, *name = strsep(&number, ":");
     int fd = (int)strtol(number, NULL, 10);
     char *data = name[0] == 'r' ? calloc(1, BYTES) : pattern;
-    ssize_t moved = call(name, fd, data);
+    ssize_t moved;
+    pthread_cleanup_push(tell_cancelled, name);
+    moved = call(name, fd, data);
+    pthread_cleanup_pop(false);
     dprintf(STDOUT_FILENO, "%s %s%s\n", name,
             moved == BYTES && memcmp(data, pattern, BYTES) == 0 ? "whole"
             : moved > 0 && moved < BYTES                        ? "short"
@@ -126,6 +187,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc - 1; i++)
         pthread_create(&threads[i], NULL, transfer, argv[i]);
     transfer(argv[argc - 1]);
+    for (int i = 1; i < argc - 1 && getenv("CANCELS"); i++)
+        pthread_cancel(threads[i]);
     for (int i = 1; i < argc - 1; i++)
         pthread_join(threads[i], NULL);
     return 0;

@@ -1,4 +1,4 @@
-/* Confined threads each make one long call over and over. When stdin ends, it counts short ones. */
+/* Threads each make one long call over and over. When stdin ends, it counts short ones. */
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <pthread.h>
@@ -68,7 +68,7 @@ static void *wait_on_ring(void *unused)
 int main(void)
 {
     void *(*const bodies[])(void *) = {draw, read_device, copy_file, wait_on_ring};
-    confine();
+    set_up_obstacles_from_environment();
     for (size_t i = 0; i < sizeof bodies / sizeof *bodies; i++)
         pthread_create(&(pthread_t){0}, NULL, bodies[i], NULL);
     dprintf(STDOUT_FILENO, "ready\n");

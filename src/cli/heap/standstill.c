@@ -12,7 +12,7 @@
 
 #include "cli/cut_calls.h"
 #include "cli/inquiry.h"
-#include "cli/short_transfer.h"
+#include "cli/resume.h"
 #include "cli/support.h"
 #include "cli/thread_signal.h"
 #include "cli/tracing.h"
@@ -27,7 +27,7 @@ struct held_thread {
 
 struct seized_thread {
     pid_t id;
-    struct system_call before;
+    struct sighting before;
 };
 
 struct holder {
@@ -80,16 +80,16 @@ static void seize(int id, void *context)
     struct holder *holder = context;
     if (ptrace(PTRACE_SEIZE, id, 0, 0) != 0)
         return;
-    struct seized_thread thread = {id, thread_await_call(holder->remote->pid, id)};
+    struct seized_thread thread = {id, thread_sight(id)};
     if (ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
         *APPEND(holder->threads, holder->count) = thread;
 }
 
-static void repeat_wait(struct holder *holder, struct seized_thread thread)
+static void resume_call(struct holder *holder, struct seized_thread thread)
 {
     struct user_regs_struct registers;
     if (tracee_read(thread.id, NT_PRSTATUS, &registers, sizeof registers))
-        tracee_repeat_wait(thread.id, &registers,
+        thread_resume_call(holder->remote, thread.id, registers,
                            tracee_snapshot(thread.id, &registers, thread.before),
                            &holder->claimed_signals);
 }
@@ -108,9 +108,8 @@ static void stop_threads(struct holder *holder)
             if (thread.bytes == 0)
                 continue;
             send(holder->line, &thread, sizeof thread, MSG_NOSIGNAL);
-            short_transfer_continue(holder->remote, thread.id, (void *)thread.registers);
             if (tracee_shows_whole_call)
-                repeat_wait(holder, holder->threads[holder->awaited]);
+                resume_call(holder, holder->threads[holder->awaited]);
         }
     }
     send(holder->line, &(int){0}, sizeof(int), MSG_NOSIGNAL);
@@ -127,8 +126,8 @@ static bool await_command(const struct holder *holder)
 }
 
 /*
- * The kernel lets the threads go when this process ends. Where it would not end a repeated wait for
- * a signal that came meanwhile, waits are repeated only then.
+ * The kernel lets the threads go when this process ends. Where it would not end a resumed call for
+ * a signal that came meanwhile, calls are resumed only then.
  */
 static int hold(void *context)
 {
@@ -137,7 +136,7 @@ static int hold(void *context)
     stop_threads(holder);
     bool has_lasted = await_command(holder);
     for (size_t i = 0; i < holder->count && !tracee_shows_whole_call; i++)
-        repeat_wait(holder, holder->threads[i]);
+        resume_call(holder, holder->threads[i]);
     return has_lasted ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -1,0 +1,39 @@
+/*
+ * recvmsg overwrites the size of its buffer for ancillary data, even when a stop cuts it short. So
+ * our wrapper makes a call that waits for all its bytes on a copy of the header, with that size
+ * beside it. Whoever finishes the call finds the size there.
+ */
+#ifndef CALLS_RECEIPTS_H
+#define CALLS_RECEIPTS_H
+
+#include <sys/socket.h>
+
+#include "os/compiler.h"
+
+struct receipt {
+    struct msghdr message;
+    uintptr_t seal; /* tells it from the program's own header, until the call has returned */
+    size_t control_room;
+
+    /* A tracer sets the message up for the rest, with these flags and with what has come so far. */
+    size_t earlier_control_bytes;
+};
+
+enum { RECEIPT_UNUSED_FLAGS = -1 };
+
+static inline uintptr_t receipt_seal(const void *place)
+{
+    return (uintptr_t)place ^ 0x9e3779b97f4a7c15;
+}
+
+/* A receipt ends with the byte that brings descriptors. */
+static inline bool has_ended_for_descriptors(const struct msghdr *message)
+{
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
+         part = CMSG_NXTHDR((struct msghdr *)message, part))
+        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS)
+            return true;
+    return message->msg_flags & MSG_CTRUNC;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* Hides a stop from outside from a thread that gets no signal of ours. */
+#ifndef CLI_RESUME_H
+#define CLI_RESUME_H
+
+#include <sys/user.h>
+
+#include "calls/call_snapshot.h"
+#include "cli/remote.h"
+
+/*
+ * Has the stopped thread make a wait again that the stop ended, or go on in os_rest with a call
+ * that it cut short. A signal that the program handles still ends the call. One for the whole
+ * process ends only one, and is then added to `claimed`.
+ */
+void thread_resume_call(const struct remote *remote, pid_t thread,
+                        struct user_regs_struct registers, struct call_snapshot snapshot,
+                        uint64_t *claimed);
+
+#endif
