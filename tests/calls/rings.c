@@ -79,11 +79,11 @@ CASE(transfer_on_a_ring_waits_for_all_completions)
     }
 }
 
-static _Atomic bool is_timing;
+static _Atomic unsigned timers;
 
 static void *wait_for_timers(void *unused)
 {
-    for (struct __kernel_timespec time = {.tv_nsec = 2000000}; is_timing;) {
+    for (struct __kernel_timespec time = {.tv_nsec = 300000};; timers++) {
         add((struct io_uring_sqe){.opcode = IORING_OP_TIMEOUT, .addr = (size_t)&time, .len = 1});
         enter(1, 2);
     }
@@ -94,10 +94,10 @@ static void *wait_for_timers(void *unused)
 CASE(transfer_on_a_ring_ends_for_a_timer)
 {
     open_ring();
-    is_timing = true;
-    pthread_t waiter = thread_start(wait_for_timers, NULL);
-    for (double end = now_ms() + 200; now_ms() < end;)
+    thread_start(wait_for_timers, NULL);
+    for (int i = 0; i < 10; i++) {
         disturb();
-    is_timing = false;
-    thread_join(waiter);
+        for (unsigned seen = timers; timers - seen < 2;)
+            usleep(100);
+    }
 }

@@ -122,7 +122,7 @@ CASE(start_is_modest)
 CASE(start_leaves_room_in_its_gigabyte)
 {
     char *first = opaque(malloc(MIB));
-    REQUIRE(heap_stats().live_bytes == 0 || (uintptr_t)first % (1024 * MIB) < 800 * MIB);
+    REQUIRE(heap_stats().live_bytes == 0 || (size_t)first % (1024 * MIB) < 800 * MIB);
     free(first);
 }
 
