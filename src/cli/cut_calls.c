@@ -37,12 +37,19 @@ static struct short_path descriptor_path(pid_t thread, const char *folder,
                             "");
 }
 
+static bool has_protocol(pid_t thread, const struct system_call *call, const char *wanted)
+{
+    char name[32] = "";
+    getxattr(descriptor_path(thread, "/fd/", call).text, "system.sockprotoname", name,
+             sizeof name - 1);
+    return strstr(name, wanted);
+}
+
 /* Of the call's first argument. It asks no file server, which may be a thread that we hold. */
 static enum file_kind kind_of(pid_t thread, const struct system_call *call)
 {
     struct short_path path = descriptor_path(thread, "/fd/", call);
     struct statx file = {0};
-    char protocol[32] = "";
     statx(AT_FDCWD, path.text, AT_STATX_DONT_SYNC, STATX_TYPE, &file);
     if (S_ISCHR(file.stx_mode) &&
         device_moves_all(makedev(file.stx_rdev_major, file.stx_rdev_minor)))
@@ -53,8 +60,15 @@ static enum file_kind kind_of(pid_t thread, const struct system_call *call)
         return NONBLOCKING;
     if (!S_ISSOCK(file.stx_mode))
         return S_ISFIFO(file.stx_mode) ? PIPE : OTHER_DEVICE;
-    getxattr(path.text, "system.sockprotoname", protocol, sizeof protocol - 1);
-    return strstr(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0 ? STREAM : OTHER_SOCKET;
+    return has_protocol(thread, call, "TCP") || has_protocol(thread, call, "UNIX-STREAM")
+               ? STREAM
+               : OTHER_SOCKET;
+}
+
+bool call_is_on_tcp(pid_t thread, const struct system_call *call)
+{
+    return call->number != SYS_getrandom && kind_of(thread, call) == STREAM &&
+           has_protocol(thread, call, "TCP");
 }
 
 uintptr_t *socket_flags(struct system_call *call)

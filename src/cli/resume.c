@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -26,15 +25,6 @@ static bool has_handler_coming(pid_t thread, uint64_t *claimed)
     return shared || os_read_field(path.text, "SigPnd:", 16, 0) & heeded;
 }
 
-/* Another build of this release may have other code there. */
-static bool has_os_rest(const struct remote *remote)
-{
-    char code[MOST_REST_BYTES];
-    size_t bytes = os_rest_end - os_rest;
-    return bytes <= sizeof code && remote_read(remote, remote->descriptor.rest, code, bytes) &&
-           memcmp(code, os_rest, bytes) == 0;
-}
-
 /* Unlike a write to /proc, this stops at a guard page. */
 static bool write_to(pid_t thread, void *place, void *source, size_t bytes)
 {
@@ -42,12 +32,18 @@ static bool write_to(pid_t thread, void *place, void *source, size_t bytes)
     return process_vm_writev(thread, &from, 1, &to, 1, 0) == (ssize_t)bytes;
 }
 
-/* The thread is unharmed if we are killed between any two of these. */
+/*
+ * A connection tells only once that it has broken, and would have told the program's next call. If
+ * a step hears of it instead, this call has to tell, or the next would see a proper end. The thread
+ * is unharmed if we are killed between any two of these writes.
+ */
 static bool carry_out(const struct remote *remote, pid_t thread, struct user_regs_struct *registers,
                       struct rest_plan *plan)
 {
     size_t bytes = sizeof *plan->frame + plan->piece_count * sizeof(struct iovec);
-    return has_os_rest(remote) && write_to(thread, plan->place, plan->frame, bytes) &&
+    if (call_is_on_tcp(thread, &plan->first))
+        plan->frame->told_errors = EHOSTUNREACH - ENETDOWN + 1;
+    return write_to(thread, plan->place, plan->frame, bytes) &&
            (!plan->receipt.seal || write_to(thread, (void *)plan->first.arguments[1],
                                             &plan->receipt, sizeof plan->receipt)) &&
            rest_enter(thread, registers, (uintptr_t)remote->descriptor.rest, plan->place,

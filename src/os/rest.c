@@ -1,23 +1,26 @@
 #include "os/rest.h"
 
+#include <errno.h>
 #include <sys/ptrace.h>
 
 #include "os/cpu.h"
 #include "os/registers.h"
 
-_Static_assert(sizeof(struct rest_step) == 48 && offsetof(struct rest_frame, given) == 40,
+_Static_assert(sizeof(struct rest_step) == 48 && offsetof(struct rest_frame, told_errors) == 80 &&
+                   EHOSTUNREACH == 113,
                "os_rest reads them");
 
 /*
  * It can be unwound, since a thread may be cancelled in it. The two escapes say that the caller's
- * stack is the word at 24 bytes from ours, and that it goes on at the word at 32.
+ * stack is the word at 24 bytes from ours, and that it goes on at the word at 32. It is aligned so
+ * that the assembler pads no branch with a prefix on its first instruction.
  */
 #define REST_FUNCTION(stack, return_column, body)                                                  \
     __asm__(".pushsection .text\n"                                                                 \
             ".globl os_rest, os_rest_end\n"                                                        \
             ".hidden os_rest, os_rest_end\n"                                                       \
             ".type os_rest, %function\n"                                                           \
-            ".balign 4\n"                                                                          \
+            ".balign 32\n"                                                                         \
             "os_rest: .cfi_startproc\n .cfi_return_column " #return_column "\n"                    \
             ".cfi_escape 0x0f, 3, 0x70 + " #stack ", 24, 0x06\n"                                   \
             ".cfi_escape 0x10, " #return_column ", 2, 0x70 + " #stack ", 32\n" body "\n"           \
@@ -41,8 +44,9 @@ REST_FUNCTION(7, 16,
               "cmp 16(%rcx), %rdx\n jne 2f\n"
               "mov 24(%rcx), %rsi\n mov 32(%rcx), %rdx\n mov 40(%rcx), %r10\n"
               "mov 16(%rsp), %rax\n jmp 1b\n"
-              "2: mov (%rsp), %edx\n test %edx, %edx\n cmovnz %rdx, %rax\n"
-              "mov 40(%rsp), %rdi\n mov 48(%rsp), %rsi\n mov 56(%rsp), %rdx\n"
+              "2: lea 113(%rax), %rdx\n cmp 80(%rsp), %rdx\n jb 3f\n"
+              "mov (%rsp), %edx\n test %edx, %edx\n cmovnz %rdx, %rax\n"
+              "3: mov 40(%rsp), %rdi\n mov 48(%rsp), %rsi\n mov 56(%rsp), %rdx\n"
               "mov 64(%rsp), %r10\n mov 72(%rsp), %r8\n mov 32(%rsp), %rcx\n"
               "mov 24(%rsp), %rsp\n .cfi_def_cfa %rsp, 0\n .cfi_register %rip, %rcx\n"
               "notrack jmp *%rcx");
@@ -69,14 +73,16 @@ bool rest_enter(int thread, struct user_regs_struct *registers, uintptr_t rest,
 
 #elif defined(__aarch64__)
 
-/* It leaves the flags alone. Only `ret` may lead to an instruction that is no marked target. */
+/* It keeps the flags. Only `ret` may lead to an instruction that is no marked target. */
 REST_FUNCTION(31, 17,
               "1: svc #0\n str w0, [sp, #4]\n tbnz x0, #63, 2f\n cbz x0, 2f\n"
               "ldr x17, [sp, #8]\n add x16, x17, #48\n str x16, [sp, #8]\n"
               "ldp x1, x2, [x17]\n ldr w1, [x1]\n ldr w16, [x2]\n add w16, w16, w1\n"
               "str w16, [x2]\n ldr x16, [x17, #16]\n eor x16, x16, x1\n cbnz x16, 2f\n"
               "ldp x1, x2, [x17, #24]\n ldr x3, [x17, #40]\n ldr x0, [sp, #40]\n b 1b\n"
-              "2: ldr w1, [sp]\n cbz w1, 3f\n mov w0, w1\n"
+              "2: add x16, x0, #113\n ldr x17, [sp, #80]\n ldr w1, [sp]\n"
+              "mrs x2, nzcv\n cmp x16, x17\n csel w1, wzr, w1, lo\n msr nzcv, x2\n"
+              "cbz w1, 3f\n mov w0, w1\n"
               "3: ldp x1, x2, [sp, #48]\n ldp x3, x4, [sp, #64]\n ldp x16, x17, [sp, #24]\n"
               "mov sp, x16\n .cfi_def_cfa sp, 0\n .cfi_same_value 17\n ret x17");
 

@@ -4,7 +4,7 @@
  * It writes a frame below the thread's stack, and sends the thread to os_rest with one change of
  * its registers. That makes the same call for the rest, in up to three steps, and returns the sum
  * to the first call's maker. It needs no other call, so no seccomp filter objects, and nothing more
- * from the tracer.
+ * from the tracer. The frame is part of the layout in report/debug_descriptor.h.
  */
 #ifndef OS_REST_H
 #define OS_REST_H
@@ -28,13 +28,13 @@ struct rest_frame {
     long number;
     uintptr_t stack, next_instruction;
     uintptr_t given[5]; /* the arguments that the call's maker expects to find again */
+    size_t told_errors; /* so many from EHOSTUNREACH down are the result in place of `done` */
     struct rest_step steps[3];
     struct mmsghdr messages[2]; /* these and the pieces are for the steps to point to */
     struct iovec pieces[];
 };
 
 extern INTERNAL const char os_rest[], os_rest_end[];
-enum { MOST_REST_BYTES = 192 };
 
 /* aarch64 leaves no register free for the way back. We take x16 and x17, which libc can spare. */
 extern INTERNAL const bool rest_returns_anywhere;

@@ -3,6 +3,7 @@
  * last in the first thread. When that has ended, CANCELS in the environment cancels the others.
  * Each moves BYTES, in which byte i is i % 251, and prints how it went.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <poll.h>
@@ -149,6 +150,7 @@ static void *transfer(void *argument)
     pthread_cleanup_pop(false);
     dprintf(STDOUT_FILENO, "%s %s%s\n", name,
             moved == BYTES && memcmp(data, pattern, BYTES) == 0 ? "whole"
+            : moved < 0 && errno == ECONNRESET                  ? "reset"
             : moved > 0 && moved < BYTES                        ? "short"
                                                                 : "wrong",
             has_descriptors ? ", with descriptors" : "");
