@@ -4,7 +4,7 @@ core_sources += \
 	src/calls/call_snapshot.c src/calls/call_snapshot.h \
 	src/calls/devices.h \
 	src/calls/exec_wrappers.c src/calls/exec_wrappers.h \
-	src/calls/receipts.h \
+	src/calls/receipts.c src/calls/receipts.h \
 	src/calls/resumption.c src/calls/resumption.h \
 	src/calls/rings.c src/calls/rings.h \
 	src/calls/transfers.c src/calls/transfers.h \

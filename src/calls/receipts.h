@@ -21,6 +21,11 @@ struct receipt {
 
 enum { RECEIPT_UNUSED_FLAGS = -1 };
 
+typedef ssize_t recvmsg_function(int fd, struct msghdr *message, int flags);
+
+/* Passes the call on, with a receipt if it needs one. */
+ssize_t receipt_receive(recvmsg_function *next, int fd, struct msghdr *message, int flags);
+
 static inline uintptr_t receipt_seal(const void *place)
 {
     return (uintptr_t)place ^ 0x9e3779b97f4a7c15;

@@ -6,6 +6,7 @@
 
 #include "calls/attempts.h"
 #include "calls/exec_wrappers.h"
+#include "calls/receipts.h"
 #include "os/cpu.h"
 #include "os/lasting_objects.h"
 #include "os/quick_clock.h"
@@ -160,9 +161,20 @@ static long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
                : libc_syscall(number, a, b, c, d, e, f);
 }
 
+static ssize_t note_recvmsg(int fd, struct msghdr *message, int flags)
+{
+    return wrap_recvmsg(fd, (long)message, flags, 0, 0, 0);
+}
+
+/* For calls that have not come through the exported wrapper. */
+static ssize_t note_recvmsg_with_receipt(int fd, struct msghdr *message, int flags)
+{
+    return receipt_receive(note_recvmsg, fd, message, flags);
+}
+
 void *wrappers_of_recvmsg(void *kept)
 {
-    return kept == (void *)libc_recvmsg ? (void *)wrap_recvmsg : kept;
+    return kept == (void *)libc_recvmsg ? (void *)note_recvmsg : kept;
 }
 
 bool wrappers_recognize(uintptr_t thread_pointer, struct system_call *call,
@@ -201,6 +213,8 @@ static uintptr_t wrapper_for(const char *name, uintptr_t address, void *unused)
 #define CHOOSE(wanted, ...)                                                                        \
     if (address && address == (uintptr_t)libc_##wanted)                                            \
         return (uintptr_t)wrap_##wanted;
+    if (address && address == (uintptr_t)libc_recvmsg)
+        return (uintptr_t)note_recvmsg_with_receipt;
     EACH_FUNCTION(CHOOSE)
     CHOOSE(syscall, 0)
     return exec_wrapper_for(address);
