@@ -1,12 +1,16 @@
-/* Runs of pages that are taken while others are purged, and arenas that grow. */
+/* Runs of pages that are taken while others are purged, arenas that grow, and mappings. */
 #include <scalemm.h>
 
+#include "heap/api/slow_paths.h"
+#include "heap/api/trim.h"
 #include "heap/base/options.h"
 #include "heap/cache/threads.h"
 #include "heap/page/address_space.h"
 #include "heap/page/mappings.h"
 #include "heap/page/purge.h"
 #include "heap/page/retention.h"
+#include "heap/slab/alterations.h"
+#include "os/cpu.h"
 #include "tests/system/schedules/cases.h"
 
 enum { FEW_PAGES = 16 };
@@ -20,15 +24,21 @@ static void attach(size_t actor)
 }
 
 /* The pages are marked as this thread's. */
+static void hold(size_t actor, struct run run)
+{
+    REQUIRE(run.start);
+    held[actor] = run;
+    for (char *page = run.start; page < run_end(run); page += PAGE_BYTES)
+        *page = (char)('A' + actor);
+}
+
 static void take(size_t actor, size_t pages)
 {
     cache_enter(thread_cache);
     struct page_request request = {.pages = pages, .alignment = PAGE_BYTES};
-    struct run run = held[actor] = pages_take(request).run;
+    struct run run = pages_take(request).run;
     cache_leave(thread_cache);
-    REQUIRE(run.start);
-    for (char *page = run.start; page < run_end(run); page += PAGE_BYTES)
-        *page = (char)('A' + actor);
+    hold(actor, run);
 }
 
 static void check_held(size_t actor)
@@ -47,20 +57,20 @@ static void give(size_t actor)
     cache_leave(thread_cache);
 }
 
-static void run_and_check(const struct actor *actors, size_t count)
+static void check_all(void)
 {
-    schedule_run(actors, count);
-    for (size_t actor = 0; actor < count; actor++)
+    for (size_t actor = 0; actor < MOST_ACTORS; actor++)
         check_held(actor);
-    for (size_t actor = 0; actor < count; actor++)
+    for (size_t actor = 0; actor < MOST_ACTORS; actor++)
         pages_give(&held[actor], held[actor].pages > 0);
-    REQUIRE_THAT(used_pages() == 0, "the footprint is wrong");
     REQUIRE(smm_heap_check() == 0);
-    retention_trim(true);
+    heap_unmap_free_pages();
+    REQUIRE_THAT(used_pages() == 0, "the footprint is wrong");
+    REQUIRE(mapping_table.count == 0 && mapping_table.away == 0);
     REQUIRE_THAT(page_counts.mapped == 0, "pages were lost");
 }
 
-#define RUN(...) run_and_check(CAST(__VA_ARGS__))
+#define RUN(...) (schedule_run(CAST(__VA_ARGS__)), check_all())
 
 /* Purging. */
 
@@ -159,7 +169,168 @@ static void map_and_resize(size_t actor)
 void two_threads_map(void)
 {
     RUN(ACTOR(attach, map_and_resize), ACTOR(attach, map_and_resize));
-    REQUIRE(mapping_table.count == 0 && mapping_table.away == 0);
+}
+
+/* Large blocks. Only their first pages are marked, which keeps a run short. */
+
+static void hold_block(size_t actor, char *block)
+{
+    hold(actor, (struct run){block, 1});
+}
+
+static void free_block(size_t actor)
+{
+    check_held(actor);
+    plain_free(held[actor].start);
+    held[actor] = (struct run){0};
+}
+
+static void remap_segment(size_t actor)
+{
+    cache_enter(thread_cache);
+    held[actor].start = mapping_create_from(held[actor], 2 * SEGMENT_BYTES).start;
+    cache_leave(thread_cache);
+    REQUIRE(held[actor].start);
+}
+
+static void grow_and_map(size_t actor)
+{
+    take_few(actor);
+    map_and_resize(actor);
+}
+
+/* It is freed afterwards, since races.c does not know that the kernel orders munmap and mmap. */
+void remapping_against_growth(void)
+{
+    schedule_run(CAST(ACTOR(hold_segment, remap_segment), ACTOR(attach, grow_and_map)));
+    free_block(0);
+    check_all();
+}
+
+/* As realloc does, less the copy. A mapping that is given back earns a span for the next. */
+static void outgrow(size_t actor)
+{
+    hold_block(actor, large_place(enter_for_pages(), SMALLEST_GROWING_MAPPING, PAGE_BYTES,
+                                  FILLING_LITTLE, KIND_MALLOC, MIB));
+    cache_leave(thread_cache);
+    note_outcome(span_find(held[actor].start) != NULL);
+    free_block(actor);
+}
+
+void two_blocks_outgrow(void)
+{
+    RUN(ACTOR(attach, outgrow), ACTOR(attach, outgrow));
+}
+
+static void use_span(size_t actor)
+{
+    hold_block(actor, plain_allocate(FEW_PAGES * PAGE_BYTES, PAGE_BYTES, false));
+    free_block(actor);
+}
+
+static void make_way(size_t actor)
+{
+    (void)actor;
+    heap_unmap_free_pages();
+}
+
+void making_way_against_reuse(void)
+{
+    RUN(ACTOR(NULL, make_way), ACTOR(use_span, use_span));
+}
+
+/* Both want the cache that the exiting thread has just left. */
+
+static _Atomic bool has_left;
+
+static void use_span_while_exiting(size_t actor)
+{
+    has_left = true;
+    use_span(actor);
+    REQUIRE_THAT(thread_cache, "pages were moved under the shared outer lock");
+    note_outcome(!threads_next_cache(thread_cache));
+}
+
+static void start_late(size_t actor)
+{
+    while (!has_left)
+        os_relax();
+    use_span(actor);
+}
+
+void last_pages_against_start(void)
+{
+    RUN({.prepare = use_span, .exits = true, .last_words = use_span_while_exiting},
+        ACTOR(NULL, start_late));
+}
+
+/* Mappings that are kept. The alignment gets a block one at any size, and shortens the search. */
+
+enum { KEPT_BYTES = 2 * SEGMENT_BYTES, KEPT_ALIGNMENT = LEAF_BYTES / 4 };
+
+static void hold_kept(size_t actor)
+{
+    heap_start();
+    retention_keep_all(true);
+    hold_block(actor, plain_allocate(KEPT_BYTES, KEPT_ALIGNMENT, false));
+}
+
+static char *reserve;
+
+static void make_reserve(size_t actor)
+{
+    hold_kept(actor);
+    reserve = held[actor].start;
+    free_block(actor);
+}
+
+static void use_kept(size_t actor)
+{
+    hold_kept(actor);
+    note_outcome(held[actor].start == reserve);
+    free_block(actor);
+}
+
+static char *ceded;
+
+static void cede(size_t actor)
+{
+    (void)actor;
+    cache_enter(thread_cache);
+    ceded = address_space_cede(KEPT_BYTES, KEPT_ALIGNMENT);
+    cache_leave(thread_cache);
+}
+
+/* The other thread may take from the second segment when the first has been claimed. */
+void ceding_against_take(void)
+{
+    schedule_run(CAST(ACTOR(make_reserve, cede), ACTOR(attach, take_few)));
+    note_outcome(ceded ? 0 : held[1].start == reserve ? 1 : 2);
+    check_all();
+}
+
+void two_threads_keep(void)
+{
+    RUN(ACTOR(make_reserve, use_kept), ACTOR(attach, use_kept));
+}
+
+void adoption_against_unmapping(void)
+{
+    RUN(ACTOR(hold_kept, free_block), ACTOR(attach, unmap_empty));
+}
+
+static void alter_and_free(size_t actor)
+{
+    alterations_note(held[actor].start, ALTERATION_OTHER);
+    free_block(actor);
+}
+
+/* The entry that is to be noted may move in the table meanwhile. */
+void alteration_against_free(void)
+{
+    schedule_run(CAST(ACTOR(hold_kept, alter_and_free), ACTOR(hold_kept, free_block)));
+    REQUIRE_THAT(dirty_pages() == pages_for(KEPT_BYTES), "both mappings were kept, or neither");
+    check_all();
 }
 
 /* The registry is open while each makes its cache. */
