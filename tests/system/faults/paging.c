@@ -1,11 +1,15 @@
-/* A workload for the page layer: arenas, huge pages, retention, eviction and altered blocks. */
+/* Workloads for the page layer: arenas, huge pages, retention, eviction, alterations and limits. */
 #include <errno.h>
 #include <malloc.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "tests/support/case.h"
 #include "tests/support/insider.h"
+#include "tests/support/pages.h"
+#include "tests/support/process.h"
 #include "tests/support/stamp.h"
 #include "tests/support/tasks.h"
 #include "tests/system/faults/injector.h"
@@ -15,15 +19,22 @@ enum { KEY = 9, COUNT = 320, SIZE = 32000, SURVIVOR_EVERY = 20 };
 static void *blocks[COUNT];
 static sem_t is_asleep, may_wake;
 
-/* Its zeros show that no failed purge was taken for done. */
-static void *stamped(size_t size)
+/* From heap/api/slow_paths.h, whose other names clash with the tests'. */
+void *plain_allocate(size_t size, size_t alignment, bool zeroed);
+
+static void *stamp_over(void *block, size_t size, unsigned char old_key, size_t old_size)
 {
-    void *block = calloc(1, size);
     REQUIRE_THAT(block || (errno == ENOMEM && faults_have_begun()), "errno is %d", errno);
-    REQUIRE(!block || stamp_matches(block, size, 0));
+    REQUIRE(!block || stamp_matches(block, old_size, old_key));
     if (block)
         stamp_write(block, size, KEY);
     return block;
+}
+
+/* Its zeros show that no failed purge was taken for done. */
+static void *stamped(size_t size)
+{
+    return stamp_over(calloc(1, size), size, 0, size);
 }
 
 static void release(void *block, size_t size)
@@ -104,5 +115,100 @@ CASE(paging)
     reuse_after_trims();
     REQUIRE(faults_have_begun() || insider_arena_count() > 1);
     REQUIRE(!faults_are_over() || stamped(8 * MIB));
+    REQUIRE(smm_heap_check() == 0);
+}
+
+/* A failure leaves the block as it was. */
+static void grow_and_release(void *block, size_t old_size, size_t size)
+{
+    if (!block)
+        return;
+    void *grown = realloc(block, size);
+    stamp_over(grown, size, KEY, old_size);
+    REQUIRE(smm_heap_check() == 0);
+    release(grown ?: block, grown ? size : old_size);
+}
+
+/* Between neighbours, so that it cannot grow in place. */
+static void outgrow(size_t old_size, size_t size)
+{
+    void *before = stamped(MIB), *block = stamped(old_size), *after = stamped(2 * MIB);
+    grow_and_release(block, old_size, size);
+    release(before, MIB);
+    release(after, 2 * MIB);
+}
+
+/* Its alignment gets it a mapping at any size. */
+static void *stamped_mapping(size_t size)
+{
+    return stamp_over(plain_allocate(size, 4 * MIB, true), size, 0, size);
+}
+
+CASE(keeping)
+{
+    outgrow(MIB, 4 * MIB); /* it gets a mapping, which earns the next one a span */
+    outgrow(MIB, 4 * MIB);
+    REQUIRE(mallopt(M_TRIM_THRESHOLD, -1) == 1);
+    void *reserve = stamped_mapping(16 * MIB);
+    uintptr_t place = (uintptr_t)reserve;
+    release(reserve, 16 * MIB);
+    void *block = stamped_mapping(4 * MIB);
+    REQUIRE((uintptr_t)block - place < 16 * MIB || faults_have_begun());
+    grow_and_release(block, 4 * MIB, 6 * MIB);
+    block = stamped_mapping(4 * MIB);
+    REQUIRE(!block || mprotect(block, 4 * MIB, PROT_NONE) == 0);
+    free(block);
+    if ((block = stamped_mapping(4 * MIB)))
+        madvise(block, 4 * MIB, MADV_NOHUGEPAGE);
+    grow_and_release(block, 4 * MIB, 6 * MIB);
+    malloc_trim(0);
+    REQUIRE(!faults_are_over() || stamped_mapping(4 * MIB));
+    REQUIRE(smm_heap_check() == 0);
+}
+
+/* Neither call can succeed, but each is tried again once the free pages are unmapped. */
+static void make_way(void)
+{
+    size_t most = address_space_bytes() + 256 * MIB;
+    void *page = map_pages(page_size(), MAP_PRIVATE, -1);
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){most, most}) == 0);
+    for (size_t round = 0; round < 2; round++) {
+        release(stamped(4 * MIB), 4 * MIB);
+        size_t before = heap_stats().mapped_bytes;
+        REQUIRE((round ? mremap(page, page_size(), most, MREMAP_MAYMOVE)
+                       : mmap(NULL, most, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) ==
+                MAP_FAILED);
+        REQUIRE(heap_stats().mapped_bytes < before || faults_have_begun());
+    }
+}
+
+/* The heap's own destructor has run by now. */
+static void work_while_exiting(void *unused)
+{
+    (void)unused;
+    release(stamped(8 * MIB), 8 * MIB);
+    malloc_trim(0);
+}
+
+static void *set_key(void *key)
+{
+    release(stamped(SIZE), SIZE);
+    pthread_setspecific(*(pthread_key_t *)key, key);
+    return NULL;
+}
+
+/* Under a limit of 24 MiB. */
+CASE(running_short)
+{
+    pthread_key_t key;
+    pthread_t thread;
+    outgrow(8 * MIB, 16 * MIB); /* there is no room for a copy */
+    make_way();
+    REQUIRE(pthread_key_create(&key, work_while_exiting) == 0);
+    if (pthread_create(&thread, NULL, set_key, &key) == 0)
+        thread_join(thread);
+    else
+        REQUIRE(faults_have_begun());
+    REQUIRE(!faults_are_over() || stamped(20 * MIB));
     REQUIRE(smm_heap_check() == 0);
 }
