@@ -21,6 +21,9 @@ struct receipt {
 
 enum { RECEIPT_UNUSED_FLAGS = -1 };
 
+/* That the rest of a receipt is given. Its list of them lies on a stack that may be small. */
+enum { MOST_PIECES_AT_ONCE = 8 };
+
 typedef ssize_t recvmsg_function(int fd, struct msghdr *message, int flags);
 
 /* Passes the call on, with a receipt if it needs one. */

@@ -58,8 +58,9 @@ static struct transfer transfer_of(const struct system_call *call)
         return of_pieces(POLLOUT, 0, (const void *)in[1], in[2]);
     case SYS_readv:
         return of_pieces(POLLIN, 0, (const void *)in[1], in[2]);
-    case SYS_pwritev2: /* With an offset or flags, it is for a file that no signal cuts short. */
-        return of_pieces(POLLOUT, 0, (const void *)in[1],
+    case SYS_preadv2: /* With an offset or flags, they are for a file that no signal cuts short. */
+    case SYS_pwritev2:
+        return of_pieces(call->number == SYS_preadv2 ? POLLIN : POLLOUT, 0, (const void *)in[1],
                          (long)in[3] == -1 && (int)in[5] == 0 ? in[2] : 0);
     case SYS_sendmsg:
         return of_message(POLLOUT, in[2], (struct msghdr *)in[1]);
@@ -135,14 +136,15 @@ static struct plan plan_for_file(const struct system_call *call, const struct st
     return (struct plan){.enough = is_cut ? SIZE_MAX : 0, .polls = true, .deadline = NO_DEADLINE};
 }
 
-/* Polling would wait for the whole of the low-water mark again. */
+/* Polling would wait for the whole of the low-water mark again, and not at all after a peek. */
 static struct plan plan_to_receive(int fd, int flags, uint64_t start)
 {
     size_t low_water = socket_option(fd, SO_RCVLOWAT, 1);
+    bool polls = low_water == 1 && !(flags & MSG_PEEK);
     return (struct plan){.enough = flags & MSG_WAITALL ? SIZE_MAX : low_water,
                          .is_socket = true,
-                         .polls = low_water == 1,
-                         .flags = flags | (low_water == 1 ? MSG_DONTWAIT : MSG_WAITALL),
+                         .polls = polls,
+                         .flags = flags | (polls ? MSG_DONTWAIT : MSG_WAITALL),
                          .deadline = socket_deadline(fd, POLLIN, start)};
 }
 
@@ -201,7 +203,7 @@ static struct system_call call_for(struct iovec piece, const struct system_call 
 
 /* The bytes that came with descriptors may fill several pieces, and must be taken by one call. */
 struct pieces {
-    struct iovec each[8];
+    struct iovec each[MOST_PIECES_AT_ONCE];
     size_t count, bytes;
 };
 
@@ -296,7 +298,9 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
     struct plan plan = plan_for(call, &transfer, history);
     bool may_be_ready = false;
     size_t done = result;
-    if (done < plan.enough && transfer.flags & MSG_PEEK) {
+    /* A peek starts over, unless the socket counts how far it has got. */
+    if (done < plan.enough && transfer.flags & MSG_PEEK &&
+        socket_option((int)call->arguments[0], SO_PEEK_OFF, -1) < 0) {
         if (transfer.receipt)
             transfer.receipt->msg_controllen = control_room_of(transfer.receipt);
         return CALL_AGAIN;

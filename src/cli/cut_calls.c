@@ -16,6 +16,7 @@
 #include "calls/rings.h"
 #include "cli/areas.h"
 #include "cli/support.h"
+#include "cli/thread_entry.h"
 #include "cli/tracing.h"
 #include "os/rest.h"
 
@@ -67,8 +68,7 @@ static enum file_kind kind_of(pid_t thread, const struct system_call *call)
 
 bool call_is_on_tcp(pid_t thread, const struct system_call *call)
 {
-    return call->number != SYS_getrandom && kind_of(thread, call) == STREAM &&
-           has_protocol(thread, call, "TCP");
+    return kind_of(thread, call) == STREAM && has_protocol(thread, call, "TCP");
 }
 
 uintptr_t *socket_flags(struct system_call *call)
@@ -143,7 +143,13 @@ static int terminal_setting(const struct remote *remote, const struct system_cal
 
 static bool reads(const struct system_call *call)
 {
-    return call->number == SYS_read || call->number == SYS_readv || call->number == SYS_preadv2;
+    return call->number == SYS_read || call->number == SYS_readv ||
+           (call->number == SYS_preadv2 && (long)call->arguments[3] == -1);
+}
+
+static bool is_input(const struct system_call *call)
+{
+    return reads(call) || call->number == SYS_recvfrom || call->number == SYS_recvmsg;
 }
 
 /* A second receipt on a socket that is no stream would join two messages. */
@@ -197,8 +203,7 @@ static bool moves_all(pid_t thread, struct system_call call)
 
 size_t call_waits_for(const struct remote *remote, pid_t thread, struct system_call call)
 {
-    bool has_offset = call.number == SYS_preadv2 && (long)call.arguments[3] != -1;
-    if ((reads(&call) && !has_offset) || call.number == SYS_recvfrom || call.number == SYS_recvmsg)
+    if (is_input(&call))
         return input_waits_for(remote, thread, call);
     return moves_all(thread, call) ? SIZE_MAX : 0;
 }
@@ -231,28 +236,54 @@ static void note_libc(const char *line, void *context)
                         search->instruction - area.extent.start < extent_bytes(area.extent);
 }
 
-static bool rest_returns_to(const struct remote *remote, pid_t thread, uintptr_t instruction)
+static bool is_step(const struct remote *remote, const struct system_call *call)
 {
-    struct libc_search search = {instruction, false};
-    if (rest_returns_anywhere ||
-        instruction - (uintptr_t)remote->descriptor.rest < (size_t)(os_rest_end - os_rest))
-        return true;
-    os_each_line(thread_path(thread, thread, "/maps").text, note_libc, &search);
+    return call->next_instruction - (uintptr_t)remote->descriptor.rest <
+           (size_t)(os_rest_end - os_rest);
+}
+
+bool call_is_plain_step(const struct remote *remote, const struct system_call *call)
+{
+    return is_step(remote, call) && call->number != SYS_sendmmsg && call->number != SYS_recvmsg;
+}
+
+/* The rest of any other step needs a frame on top of that step's. */
+static bool rest_can_serve(const struct remote *remote, pid_t thread,
+                           const struct system_call *call)
+{
+    struct libc_search search = {call->next_instruction, rest_returns_anywhere};
+    if (is_step(remote, call))
+        return call_is_plain_step(remote, call) || thread_has_room(remote, thread, call->stack);
+    if (!search.is_found)
+        os_each_line(thread_path(thread, thread, "/maps").text, note_libc, &search);
     return search.is_found;
 }
 
-/* A terminal's timer runs only after a read's first byte. */
-bool call_can_go_on(const struct remote *remote, pid_t thread, struct system_call call)
+/*
+ * A receipt of ancillary data or up to a minimum takes one step, whose pieces go into the frame. A
+ * terminal's timer runs only after a read's first byte.
+ */
+static bool input_can_go_on(const struct remote *remote, pid_t thread, struct system_call call)
 {
     struct receipt receipt;
-    if (receipt_read(remote, &call, &receipt) && !receipt.seal)
+    bool takes_control = receipt_read(remote, &call, &receipt);
+    size_t pieces = call.number == SYS_readv || call.number == SYS_preadv2
+                        ? call.arguments[2]
+                        : receipt.message.msg_iovlen;
+    if ((takes_control && !receipt.seal) ||
+        (pieces > MOST_PIECES_AT_ONCE &&
+         (takes_control || input_waits_for(remote, thread, call) < SIZE_MAX)))
         return false;
-    if (call.number == SYS_recvmmsg && borrow_option(remote, &call, SO_TYPE) < 0)
-        return false;
-    if (reads(&call) && kind_of(thread, &call) == OTHER_DEVICE &&
-        terminal_setting(remote, &call, VTIME) > 0)
-        return false;
-    return rest_returns_to(remote, thread, call.next_instruction);
+    return reads(&call) ? kind_of(thread, &call) != OTHER_DEVICE ||
+                              terminal_setting(remote, &call, VTIME) == 0
+                        : !(*socket_flags(&call) & MSG_PEEK);
+}
+
+bool call_can_go_on(const struct remote *remote, pid_t thread, struct system_call call)
+{
+    return (!is_input(&call) || input_can_go_on(remote, thread, call)) &&
+           (call.number != SYS_recvmmsg || borrow_option(remote, &call, SO_TYPE) >= 0) &&
+           rest_can_serve(remote, thread, &call);
 }
 
 bool call_must_not_be_cut(const struct remote *remote, pid_t thread, struct system_call call)

@@ -110,6 +110,7 @@ static bool plan_message(struct planner *planner, const struct msghdr *place, si
 {
     struct msghdr message;
     return remote_read(planner->remote, place, &message, sizeof message) &&
+           !(planner->call->number == SYS_recvmsg && message.msg_flags & MSG_CTRUNC) &&
            plan_pieces(planner, message.msg_iov, message.msg_iovlen, done, message_length);
 }
 
@@ -134,6 +135,7 @@ static bool plan_receipt(struct planner *planner)
     place_frame(planner, planner->pieces.count);
     if (message->msg_controllen > 0)
         plan->receipt.earlier_control_bytes = message->msg_controllen;
+    message->msg_name = NULL;
     message->msg_iov = plan->place->pieces;
     message->msg_iovlen = plan->piece_count;
     message->msg_controllen = plan->receipt.control_room;
@@ -167,7 +169,10 @@ static bool skip_bytes(const struct planner *planner, uintptr_t start_and_count[
     return count_off(planner, &start_and_count[1]);
 }
 
-/* A call that needs only one step just has its arguments changed. */
+/*
+ * A call that needs only one step just has its arguments changed. No step asks for the sender's
+ * address, since the first call has overwritten the size of the buffer for it.
+ */
 static bool plan_steps(struct planner *planner)
 {
     uintptr_t *in = planner->plan->first.arguments;
@@ -200,6 +205,9 @@ static bool plan_steps(struct planner *planner)
         return in[1] == 0;
     case SYS_getrandom:
         return skip_bytes(planner, &in[0]);
+    case SYS_recvfrom:
+        in[4] = 0;
+        return skip_bytes(planner, &in[1]);
     default:
         return skip_bytes(planner, &in[1]);
     }

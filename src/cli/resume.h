@@ -9,11 +9,16 @@
 
 /*
  * Has the stopped thread make a wait again that the stop ended, or go on in os_rest with a call
- * that it cut short. A signal that the program handles still ends the call. One for the whole
- * process ends only one, and is then added to `claimed`.
+ * that it cut short. If so, it returns true, and `registers` are those with which the call would
+ * end instead.
  */
-void thread_resume_call(const struct remote *remote, pid_t thread,
-                        struct user_regs_struct registers, struct call_snapshot snapshot,
-                        uint64_t *claimed);
+bool thread_resume_call(const struct remote *remote, pid_t thread,
+                        struct user_regs_struct *registers, struct call_snapshot snapshot);
+
+/*
+ * After that, and just before the thread goes on: lets a signal that the program handles end the
+ * call after all. One for the whole process ends only one call, and is then added to `claimed`.
+ */
+void thread_heed_signals(pid_t thread, const struct user_regs_struct *before, uint64_t *claimed);
 
 #endif

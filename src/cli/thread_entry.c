@@ -142,9 +142,9 @@ enum entry_result thread_enter(const struct remote *remote, pid_t thread,
         set_mask(thread, blockable_signals());
         result = see_through(remote, thread, &frame);
     }
-    if (result != ENTRY_MADE && result != ENTRY_UNSEEN)
-        thread_resume_call(remote, thread, *registers, reserved_signal_call_snapshot(info),
-                           &(uint64_t){0});
+    if (result != ENTRY_MADE && result != ENTRY_UNSEEN &&
+        thread_resume_call(remote, thread, registers, reserved_signal_call_snapshot(info)))
+        thread_heed_signals(thread, registers, &(uint64_t){0});
     ptrace(PTRACE_DETACH, thread, 0, result == ENTRY_MADE ? (long)RESERVED_SIGNAL : 0);
     return result;
 }

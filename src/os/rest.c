@@ -53,22 +53,30 @@ REST_FUNCTION(7, 16,
 
 const bool rest_returns_anywhere = true;
 
+bool rest_leave(int thread, struct user_regs_struct *registers, const struct system_call *call,
+                long result)
+{
+    registers->rcx = registers->rip = call->next_instruction;
+    registers->rax = result;
+    registers->rsp = call->stack;
+    registers->rdi = call->arguments[0];
+    registers->rsi = call->arguments[1];
+    registers->rdx = call->arguments[2];
+    registers->r10 = call->arguments[3];
+    registers->r8 = call->arguments[4];
+    return registers_write(thread, registers);
+}
+
 /*
  * As if the first step had been interrupted. The kernel then makes it again, unless a handler of
  * the program's is to run, which would have ended the call too.
  */
-bool rest_enter(int thread, struct user_regs_struct *registers, uintptr_t rest,
-                const struct rest_frame *place, const struct system_call *first)
+bool rest_enter(int thread, struct user_regs_struct registers, uintptr_t rest,
+                const struct rest_frame *place, struct system_call first)
 {
-    registers->rcx = registers->rip = rest + 2;
-    registers->rax = CALL_AGAIN;
-    registers->rsp = (uintptr_t)place;
-    registers->rdi = first->arguments[0];
-    registers->rsi = first->arguments[1];
-    registers->rdx = first->arguments[2];
-    registers->r10 = first->arguments[3];
-    registers->r8 = first->arguments[4];
-    return registers_write(thread, registers);
+    first.stack = (uintptr_t)place;
+    first.next_instruction = rest + 2;
+    return rest_leave(thread, &registers, &first, CALL_AGAIN);
 }
 
 #elif defined(__aarch64__)
@@ -98,14 +106,24 @@ static bool has_guarded_control_stack(int thread)
     return state[0] & IS_ENABLED;
 }
 
-bool rest_enter(int thread, struct user_regs_struct *registers, uintptr_t rest,
-                const struct rest_frame *place, const struct system_call *first)
+bool rest_leave(int thread, struct user_regs_struct *registers, const struct system_call *call,
+                long result)
 {
-    registers->pc = rest;
-    registers->sp = (uintptr_t)place;
-    for (size_t i = 0; i < COUNT_OF(place->given); i++)
-        registers->regs[i] = first->arguments[i];
-    return !has_guarded_control_stack(thread) && registers_write(thread, registers);
+    registers->pc = call->next_instruction;
+    registers->sp = call->stack;
+    registers->regs[0] = result;
+    for (size_t i = 1; i < 5; i++)
+        registers->regs[i] = call->arguments[i];
+    return registers_write(thread, registers);
+}
+
+bool rest_enter(int thread, struct user_regs_struct registers, uintptr_t rest,
+                const struct rest_frame *place, struct system_call first)
+{
+    first.stack = (uintptr_t)place;
+    first.next_instruction = rest;
+    return !has_guarded_control_stack(thread) &&
+           rest_leave(thread, &registers, &first, (long)first.arguments[0]);
 }
 
 #endif

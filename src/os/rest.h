@@ -43,7 +43,11 @@ extern INTERNAL const bool rest_returns_anywhere;
 struct rest_frame *rest_frame_place(const struct system_call *call, size_t pieces);
 
 /* Leads to the code at `rest`, for this first step. False if the thread could not come back. */
-bool rest_enter(int thread, struct user_regs_struct *registers, uintptr_t rest,
-                const struct rest_frame *place, const struct system_call *first);
+bool rest_enter(int thread, struct user_regs_struct registers, uintptr_t rest,
+                const struct rest_frame *place, struct system_call first);
+
+/* For a thread in a step: makes it as if the call that it was finishing had just returned this. */
+bool rest_leave(int thread, struct user_regs_struct *registers, const struct system_call *call,
+                long result);
 
 #endif

@@ -49,6 +49,30 @@ static ssize_t peek_first(int fd, char *data)
                : recv(fd, data, BYTES, MSG_WAITALL);
 }
 
+/* The sender's name is longer than the room for it. */
+static ssize_t receive_with_name(int fd, struct msghdr *message, char *data)
+{
+    char name[100] = "", untouched[84] = "";
+    long control[8];
+    if (message)
+        *message = (struct msghdr){
+            name, 16, message->msg_iov, message->msg_iovlen, control, sizeof control, 0};
+    ssize_t bytes =
+        message ? recvmsg(fd, message, MSG_WAITALL)
+                : recvfrom(fd, data, BYTES, MSG_WAITALL, (struct sockaddr *)name, &(socklen_t){16});
+    return name[3] && memcmp(name + 16, untouched, sizeof untouched) == 0 ? bytes : -1;
+}
+
+static ssize_t receive_in_many_pieces(int fd, char *data)
+{
+    struct iovec pieces[MOST_MESSAGES];
+    long control[8];
+    for (size_t i = 0; i < MOST_MESSAGES; i++)
+        pieces[i] = (struct iovec){data + i * (BYTES / MOST_MESSAGES), BYTES / MOST_MESSAGES};
+    return recvmsg(fd, &(struct msghdr){NULL, 0, pieces, MOST_MESSAGES, control, sizeof control, 0},
+                   MSG_WAITALL);
+}
+
 static bool has_descriptors;
 
 static ssize_t receive_with_control(int fd, struct msghdr *message, bool is_raw)
@@ -114,6 +138,8 @@ static ssize_t call(const char *name, int fd, char *data)
     struct msghdr *message = &(struct msghdr){.msg_iov = pieces, .msg_iovlen = count};
     if (strstr(name, "-minimum"))
         setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &(int){LOW_WATER}, sizeof(int));
+    if (strstr(name, "-offset"))
+        setsockopt(fd, SOL_SOCKET, SO_PEEK_OFF, &(int){0}, sizeof(int));
 #define IS(wanted) strcmp(name, wanted) == 0
     return IS("write")              ? write(fd, data, BYTES)
            : IS("writev")           ? writev(fd, pieces, count)
@@ -130,6 +156,10 @@ static ssize_t call(const char *name, int fd, char *data)
            : IS("recv-peek")        ? peek_first(fd, data)
            : IS("recvmsg-control")  ? receive_with_control(fd, message, false)
            : IS("recvmsg-raw")      ? receive_with_control(fd, message, true)
+           : IS("recvfrom-name")    ? receive_with_name(fd, NULL, data)
+           : IS("recvmsg-name")     ? receive_with_name(fd, message, data)
+           : IS("recvmsg-many")     ? receive_in_many_pieces(fd, data)
+           : IS("recv-peek-offset") ? peek_first(fd, data)
            : IS("recvmmsg")         ? move_batch(fd, data, MOST_MESSAGES, false)
                                     : recvmsg(fd, message, MSG_WAITALL);
 }

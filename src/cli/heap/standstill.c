@@ -28,6 +28,8 @@ struct held_thread {
 struct seized_thread {
     pid_t id;
     struct sighting before;
+    struct user_regs_struct registers; /* with which its call would end */
+    bool has_stopped, is_resumed;
 };
 
 struct holder {
@@ -37,7 +39,6 @@ struct holder {
     int line, other_end;
     struct seized_thread *threads;
     size_t count, awaited;
-    uint64_t claimed_signals;
 };
 
 static struct short_path tasks_of(const struct remote *remote)
@@ -80,18 +81,18 @@ static void seize(int id, void *context)
     struct holder *holder = context;
     if (ptrace(PTRACE_SEIZE, id, 0, 0) != 0)
         return;
-    struct seized_thread thread = {id, thread_sight(id)};
+    struct seized_thread thread = {.id = id, .before = thread_sight(id)};
     if (ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
         *APPEND(holder->threads, holder->count) = thread;
 }
 
-static void resume_call(struct holder *holder, struct seized_thread thread)
+static void resume_call(const struct holder *holder, struct seized_thread *thread)
 {
-    struct user_regs_struct registers;
-    if (tracee_read(thread.id, NT_PRSTATUS, &registers, sizeof registers))
-        thread_resume_call(holder->remote, thread.id, registers,
-                           tracee_snapshot(thread.id, &registers, thread.before),
-                           &holder->claimed_signals);
+    struct user_regs_struct *registers = &thread->registers;
+    thread->has_stopped = tracee_read(thread->id, NT_PRSTATUS, registers, sizeof *registers);
+    thread->is_resumed = thread->has_stopped &&
+                         thread_resume_call(holder->remote, thread->id, registers,
+                                            tracee_snapshot(thread->id, registers, thread->before));
 }
 
 /* A thread that was still running may have started another. */
@@ -108,8 +109,7 @@ static void stop_threads(struct holder *holder)
             if (thread.bytes == 0)
                 continue;
             send(holder->line, &thread, sizeof thread, MSG_NOSIGNAL);
-            if (tracee_shows_whole_call)
-                resume_call(holder, holder->threads[holder->awaited]);
+            resume_call(holder, &holder->threads[holder->awaited]);
         }
     }
     send(holder->line, &(int){0}, sizeof(int), MSG_NOSIGNAL);
@@ -125,18 +125,21 @@ static bool await_command(const struct holder *holder)
     return true;
 }
 
-/*
- * The kernel lets the threads go when this process ends. Where it would not end a resumed call for
- * a signal that came meanwhile, calls are resumed only then.
- */
+/* The kernel lets the threads go when this process ends. Some may have stopped late. */
 static int hold(void *context)
 {
     struct holder *holder = context;
     close(holder->other_end);
     stop_threads(holder);
     bool has_lasted = await_command(holder);
-    for (size_t i = 0; i < holder->count && !tracee_shows_whole_call; i++)
-        resume_call(holder, holder->threads[i]);
+    uint64_t claimed_signals = 0;
+    for (size_t i = 0; i < holder->count; i++) {
+        struct seized_thread *thread = &holder->threads[i];
+        if (!thread->has_stopped)
+            resume_call(holder, thread);
+        if (thread->is_resumed)
+            thread_heed_signals(thread->id, &thread->registers, &claimed_signals);
+    }
     return has_lasted ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
