@@ -36,7 +36,8 @@ static bool enter(uint32_t from, uint32_t to, void *context)
 static void number_nodes(struct solver *solver)
 {
     const struct graph *graph = solver->graph;
-    struct walk walk = {graph, enter, NULL, &solver->result, NULL};
+    struct walk walk = {graph, enter, .context = &solver->result,
+                        .entered = solver->result.positions};
     for (uint32_t i = 0; i < graph->root_count; i++) {
         uint32_t *start = &solver->rank_starts[graph->roots[i].rank];
         *start = *start ?: solver->result.count;

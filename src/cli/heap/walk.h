@@ -11,7 +11,9 @@ struct walk {
     bool (*enter)(uint32_t from, uint32_t to, void *context);
     void (*leave)(uint32_t node, void *context); /* may be NULL */
     void *context;
-    struct step *steps; /* walk.c's. The caller frees them */
+    const uint32_t *entered; /* by node, and 0 until it is. With NULL the walk is only slower */
+    struct step *steps;      /* walk.c's. The caller frees them */
+    size_t pause;            /* walk.c's: the edges to follow before it looks ahead again */
 };
 
 /* From a node that the caller has entered. */
