@@ -120,9 +120,14 @@ static void note_live(struct search *search, const struct found_region *found)
                  !bits_have(free_bits, slot) && !(found->shadow && bits_have(shadow, slot * step)));
 }
 
+static uint32_t *guess_for(const struct blocks *blocks, uintptr_t address)
+{
+    return &blocks->guesses[address / SLICE_BYTES & (blocks->guess_count - 1)];
+}
+
 static size_t slot_at(const struct blocks *blocks, uintptr_t address)
 {
-    uint32_t *guess = &blocks->guesses[address / SLICE_BYTES & (blocks->guess_count - 1)];
+    uint32_t *guess = guess_for(blocks, address);
     const struct region *region = *guess < blocks->region_count ? &blocks->regions[*guess] : NULL;
     if (!region || address - region->extent.start >= extent_bytes(region->extent))
         region = element_around(blocks->regions, blocks->region_count, sizeof *region, address);
@@ -229,11 +234,23 @@ static uint32_t blocks_before(const struct blocks *blocks, size_t slot)
            (uint32_t)count_bits(blocks->live[slot / 64] & (((uint64_t)1 << slot % 64) - 1));
 }
 
-uint32_t block_at(const struct blocks *blocks, uintptr_t address)
+/* An address costs several cache misses in turn, so all are taken through each step together. */
+void blocks_at(const struct blocks *blocks, const uintptr_t *addresses, size_t count,
+               uint32_t *found)
 {
-    size_t slot = slot_at(blocks, address);
-    return slot != SIZE_MAX && bits_have(blocks->live, slot) ? blocks_before(blocks, slot)
-                                                             : NO_BLOCK;
+    size_t slots[LOOKUP_BATCH];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&blocks->regions[*guess_for(blocks, addresses[i])]);
+    for (size_t i = 0; i < count; i++) {
+        if ((slots[i] = slot_at(blocks, addresses[i])) == SIZE_MAX)
+            continue;
+        __builtin_prefetch(&blocks->live[slots[i] / 64]);
+        __builtin_prefetch(&blocks->ranks[slots[i] / 64]);
+    }
+    for (size_t i = 0; i < count; i++)
+        found[i] = slots[i] != SIZE_MAX && bits_have(blocks->live, slots[i])
+                       ? blocks_before(blocks, slots[i])
+                       : NO_BLOCK;
 }
 
 uint32_t region_first_block(const struct blocks *blocks, const struct region *region)

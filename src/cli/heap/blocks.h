@@ -34,8 +34,11 @@ struct blocks {
 
 struct blocks blocks_find(const struct image *image);
 
-/* The block that contains the address. */
-uint32_t block_at(const struct blocks *blocks, uintptr_t address);
+enum { LOOKUP_BATCH = 128 };
+
+/* The block that contains each of up to LOOKUP_BATCH addresses, or NO_BLOCK. */
+void blocks_at(const struct blocks *blocks, const uintptr_t *addresses, size_t count,
+               uint32_t *found);
 
 /* The number of the region's first block, or of the next region's if it has none. */
 uint32_t region_first_block(const struct blocks *blocks, const struct region *region);

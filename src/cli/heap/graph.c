@@ -11,15 +11,26 @@ struct reading {
     struct graph *graph;
     struct scan scan;
     uint32_t block, last_target;
-    uintptr_t start;      /* of that block */
+    uintptr_t start; /* of that block */
+    size_t bytes;
     uint64_t *has_leader; /* a bit for each block whose first edge is its first word */
 };
+
+static void end_blocks_before(struct reading *reading, uintptr_t place)
+{
+    for (; reading->start + reading->bytes <= place; reading->start += reading->bytes) {
+        reading->graph->first_edges[++reading->block] = (uint32_t)reading->graph->edge_count;
+        reading->last_target = NO_BLOCK;
+    }
+}
 
 static void add_edge(uintptr_t place, uint32_t target, void *context)
 {
     struct reading *reading = context;
     struct graph *graph = reading->graph;
-    if (target == reading->block || target == reading->last_target)
+    end_blocks_before(reading, place);
+    bool straddles = place + sizeof(uintptr_t) > reading->start + reading->bytes;
+    if (straddles || target == reading->block || target == reading->last_target)
         return;
     if (graph->edge_count == UINT32_MAX)
         fail("the heap has more than %u pointers, which is all that this command can take",
@@ -29,34 +40,47 @@ static void add_edge(uintptr_t place, uint32_t target, void *context)
     *APPEND(graph->targets, graph->edge_count) = reading->last_target = target;
 }
 
+/* Live blocks that lie side by side. `copy` has all of small ones, and a large one's head. */
+static void read_run(struct reading *reading, const struct region *region, struct extent run,
+                     const char *copy)
+{
+    struct graph *graph = reading->graph;
+    size_t bytes = reading->bytes = region->block_bytes;
+    for (size_t at = 0, block = reading->block; at < extent_bytes(run); at += bytes, block++) {
+        graph->block_types[block] = type_of(&graph->types, copy + at, bytes);
+        graph->block_bytes[block] = bytes;
+    }
+    reading->start = run.start;
+    if (!region->is_leaf && bytes > MEDIUM_MAX)
+        scan_memory(run, &reading->scan);
+    else if (!region->is_leaf)
+        scan_copy(&reading->scan, run.start, copy, extent_bytes(run));
+    end_blocks_before(reading, run.end);
+}
+
 /* A large block may be mostly untouched, so only a slab is read whole. */
 static void read_region(struct reading *reading, const struct region *region)
 {
     static char copy[MAX_SLAB_SLICES * SLICE_BYTES];
-    struct graph *graph = reading->graph;
-    size_t bytes = region->block_bytes;
-    bool is_large = bytes > MEDIUM_MAX;
-    remote_read(&reading->scan.image->remote, (void *)region->extent.start, copy,
-                is_large ? TYPE_HEAD_BYTES : extent_bytes(region->extent));
-    for (size_t slot = 0; slot < region_slots(region); slot++) {
-        if (!bits_have(graph->blocks.live, region->first_slot + slot))
-            continue;
-        reading->last_target = NO_BLOCK;
-        reading->start = region->extent.start + slot * bytes;
-        if (!region->is_leaf && is_large)
-            scan_memory(region->extent, &reading->scan);
-        else if (!region->is_leaf)
-            scan_copy(&reading->scan, reading->start, copy + slot * bytes, bytes);
-        graph->block_types[reading->block] = type_of(&graph->types, copy + slot * bytes, bytes);
-        graph->block_bytes[reading->block] = bytes;
-        graph->first_edges[++reading->block] = (uint32_t)graph->edge_count;
+    const uint64_t *live = reading->graph->blocks.live;
+    size_t bytes = region->block_bytes, slots = region_slots(region);
+    uintptr_t start = region->extent.start;
+    remote_read(&reading->scan.image->remote, (void *)start, copy,
+                bytes > MEDIUM_MAX ? TYPE_HEAD_BYTES : extent_bytes(region->extent));
+    for (size_t first = 0, end = 0; first < slots; first = ++end) {
+        while (end < slots && bits_have(live, region->first_slot + end))
+            end++;
+        if (first < end)
+            read_run(reading, region, (struct extent){start + first * bytes, start + end * bytes},
+                     copy + first * bytes);
     }
 }
 
 void graph_read_blocks(struct graph *graph, const struct image *image)
 {
     const struct blocks *blocks = &graph->blocks;
-    struct reading reading = {.graph = graph, .scan = {image, blocks, add_edge, &reading}};
+    struct reading reading = {
+        .graph = graph, .last_target = NO_BLOCK, .scan = {image, blocks, add_edge, &reading}};
     graph->blocks = blocks_find(image);
     graph->block_types = allocate(blocks->count, sizeof *graph->block_types);
     graph->block_bytes = allocate(blocks->count, sizeof *graph->block_bytes);

@@ -4,16 +4,38 @@
 
 #include "cli/progress.h"
 
+static uintptr_t word_at(const char *copy)
+{
+    uintptr_t word;
+    memcpy(&word, copy, sizeof word);
+    return word;
+}
+
+/* The first offset from `at` on whose word lies within `reach`, or `end`. */
+static size_t next_within(struct extent reach, const char *copy, size_t at, size_t end)
+{
+#pragma GCC unroll 4
+    for (; at < end; at++)
+        if (word_at(copy + at) - reach.start < extent_bytes(reach))
+            return at;
+    return end;
+}
+
 void scan_copy(const struct scan *scan, uintptr_t place, const char *copy, size_t bytes)
 {
-    const struct extent reach = scan->blocks->reach;
-    for (size_t at = 0; at + sizeof(uintptr_t) <= bytes; at++) {
-        uintptr_t word;
-        memcpy(&word, copy + at, sizeof word);
-        uint32_t block =
-            word - reach.start < extent_bytes(reach) ? block_at(scan->blocks, word) : NO_BLOCK;
-        if (block != NO_BLOCK)
-            scan->visit(place + at, block, scan->context);
+    for (size_t at = 0, end = excess(bytes, sizeof(uintptr_t) - 1); at < end;) {
+        uintptr_t places[LOOKUP_BATCH], words[LOOKUP_BATCH];
+        uint32_t found[LOOKUP_BATCH];
+        size_t count = 0;
+        while (count < LOOKUP_BATCH &&
+               (at = next_within(scan->blocks->reach, copy, at, end)) < end) {
+            places[count] = place + at;
+            words[count++] = word_at(copy + at++);
+        }
+        blocks_at(scan->blocks, words, count, found);
+        for (size_t i = 0; i < count; i++)
+            if (found[i] != NO_BLOCK)
+                scan->visit(places[i], found[i], scan->context);
     }
 }
 
