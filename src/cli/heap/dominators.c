@@ -6,6 +6,8 @@
 #include "cli/progress.h"
 #include "cli/support.h"
 
+enum { AHEAD = 32 }; /* edges, by which prefetching leads */
+
 /* All arrays are by position. */
 struct solver {
     const struct graph *graph;
@@ -50,7 +52,6 @@ static void number_nodes(struct solver *solver)
 /* An edge costs two cache misses in turn, so later ones are taken through them in steps. */
 static ALWAYS_INLINE void prefetch_edges(const struct solver *solver, const uint32_t *edge)
 {
-    enum { AHEAD = 16 };
     const struct graph *graph = solver->graph;
     size_t number = ((uintptr_t)edge - (uintptr_t)graph->targets) / sizeof *edge;
     if (number >= excess(graph->edge_count, 2 * (size_t)AHEAD))
@@ -120,7 +121,9 @@ static void find_semidominators(struct solver *solver)
     for (uint32_t to = solver->result.count - 1; to > 0; to--) {
         uint32_t semi = solver->ancestors[to] = solver->result.immediate[to];
         for (uint32_t i = solver->first_sources[to]; i < solver->first_sources[to + 1]; i++) {
-            uint32_t from = solver->sources[i];
+            uint32_t from = solver->sources[i], ahead = solver->sources[excess(i, AHEAD)];
+            __builtin_prefetch(&solver->ancestors[ahead]);
+            __builtin_prefetch(&solver->best[ahead]);
             semi = (uint32_t)min_size(semi, from < to ? from : least_above(solver, from, to));
         }
         solver->semi[to] = solver->best[to] = semi;

@@ -76,6 +76,20 @@ static void read_region(struct reading *reading, const struct region *region)
     }
 }
 
+static void name_for_leaders(struct graph *graph, const uint64_t *has_leader)
+{
+    enum { AHEAD = 32 };
+    uint32_t *types = graph->block_types;
+    for (uint32_t block = 0; block < graph->blocks.count; block++) {
+        if (!bits_have(has_leader, block))
+            continue;
+        uint32_t ahead = graph->first_edges[min_size(block + AHEAD, graph->blocks.count)];
+        __builtin_prefetch(&types[graph->targets[min_size(ahead, graph->edge_count - 1)]]);
+        types[block] =
+            type_leading_to(&graph->types, types[block], types[*edges_of(graph, block).next]);
+    }
+}
+
 void graph_read_blocks(struct graph *graph, const struct image *image)
 {
     const struct blocks *blocks = &graph->blocks;
@@ -91,9 +105,6 @@ void graph_read_blocks(struct graph *graph, const struct image *image)
         progress_show("read %u of %u blocks", reading.block, blocks->count);
         read_region(&reading, &blocks->regions[i]);
     }
-    for (uint32_t block = 0, *types = graph->block_types; block < blocks->count; block++)
-        if (bits_have(reading.has_leader, block))
-            types[block] =
-                type_leading_to(&graph->types, types[block], types[*edges_of(graph, block).next]);
+    name_for_leaders(graph, reading.has_leader);
     free(reading.has_leader);
 }

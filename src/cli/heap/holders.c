@@ -54,7 +54,7 @@ json_t *holders_as_json(const struct graph *graph, const struct dominators *domi
                                  rank_names[graph->roots[i / 2].rank], "shared", i % 2 == 1));
     for (uint32_t position = 1; position < dominators->count; position++) {
         uint32_t node = dominators->nodes[position], above = dominators->immediate[position];
-        uint32_t ahead = dominators->nodes[min_size(position + 16, dominators->count - 1)];
+        uint32_t ahead = dominators->nodes[min_size(position + 48, dominators->count - 1)];
         __builtin_prefetch(&graph->block_types[ahead]);
         __builtin_prefetch(&graph->block_bytes[ahead]);
         /* Each root has two groups: its own, and that of what it shares. */
