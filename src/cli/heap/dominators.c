@@ -14,7 +14,7 @@ struct solver {
     struct dominators result; /* `immediate` has the parents in the walk until the last step */
     uint32_t rank_starts[RANK_COUNT];  /* 0 for a rank with no root */
     uint32_t *first_sources, *sources; /* the edges, reversed */
-    uint32_t *semi;
+    uint32_t *semi;                    /* overwrites `first_sources`, each once it has been used */
     uint32_t *ancestors, *best; /* a forest with compressed paths, and the least `semi` on each */
     uint32_t *path;
 };
@@ -156,13 +156,14 @@ struct dominators dominators_find(const struct graph *graph)
     size_t count = graph_nodes(graph) + 1;
     struct solver solver = {.graph = graph, .result.count = 1};
     uint32_t **kept[] = {&solver.result.positions, &solver.result.nodes, &solver.result.immediate};
-    uint32_t **passing[] = {&solver.semi, &solver.ancestors, &solver.best, &solver.path};
+    uint32_t **passing[] = {&solver.ancestors, &solver.best, &solver.path};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         *kept[i] = allocate(count, sizeof(uint32_t));
     progress_show("following the pointers from the roots");
     number_nodes(&solver);
     progress_show("finding what holds each block");
     find_sources(&solver);
+    solver.semi = solver.first_sources + 1;
     for (size_t i = 0; i < COUNT_OF(passing); i++)
         *passing[i] = allocate(count, sizeof(uint32_t));
     find_semidominators(&solver);
