@@ -257,3 +257,12 @@ uint32_t region_first_block(const struct blocks *blocks, const struct region *re
 {
     return blocks_before(blocks, region->first_slot);
 }
+
+const struct region *region_of(const struct blocks *blocks, uint32_t block)
+{
+    const struct region *region = blocks->regions;
+    for (size_t count = blocks->region_count; count > 1; count -= count / 2)
+        if (region_first_block(blocks, region + count / 2) <= block)
+            region += count / 2;
+    return region;
+}

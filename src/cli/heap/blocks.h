@@ -43,6 +43,9 @@ void blocks_at(const struct blocks *blocks, const uintptr_t *addresses, size_t c
 /* The number of the region's first block, or of the next region's if it has none. */
 uint32_t region_first_block(const struct blocks *blocks, const struct region *region);
 
+/* By a binary search. */
+const struct region *region_of(const struct blocks *blocks, uint32_t block);
+
 static inline size_t region_slots(const struct region *region)
 {
     return extent_bytes(region->extent) / region->block_bytes;

@@ -31,7 +31,7 @@ static json_t *types_as_json(const struct graph *graph, bool shows_contents)
     } *sums = allocate(graph->types.count, sizeof *sums);
     json_t *types = json_array();
     for (uint32_t block = 0; block < graph->blocks.count; block++) {
-        sums[graph->block_types[block]].bytes += (json_int_t)graph->block_bytes[block];
+        sums[graph->block_types[block]].bytes += (json_int_t)bytes_of(graph, block);
         sums[graph->block_types[block]].blocks++;
     }
     for (size_t i = 0; i < graph->types.count; i++)

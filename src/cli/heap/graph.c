@@ -48,7 +48,7 @@ static void read_run(struct reading *reading, const struct region *region, struc
     size_t bytes = reading->bytes = region->block_bytes;
     for (size_t at = 0, block = reading->block; at < extent_bytes(run); at += bytes, block++) {
         graph->block_types[block] = type_of(&graph->types, copy + at, bytes);
-        graph->block_bytes[block] = bytes;
+        graph->block_bytes[block] = bytes <= UINT16_MAX ? (uint16_t)bytes : 0;
     }
     reading->start = run.start;
     if (!region->is_leaf && bytes > MEDIUM_MAX)

@@ -31,7 +31,7 @@ struct graph {
     struct blocks blocks;
     struct types types;
     uint32_t *block_types;
-    size_t *block_bytes;
+    uint16_t *block_bytes; /* 0 where they do not fit */
     uint32_t *first_edges; /* of each block, and one more */
     uint32_t *targets;
     size_t edge_count;
@@ -49,6 +49,11 @@ void graph_read_blocks(struct graph *graph, const struct image *image);
 static inline size_t graph_nodes(const struct graph *graph)
 {
     return graph->blocks.count + graph->root_count;
+}
+
+static inline size_t bytes_of(const struct graph *graph, uint32_t block)
+{
+    return graph->block_bytes[block] ?: region_of(&graph->blocks, block)->block_bytes;
 }
 
 static inline struct edges edges_of(const struct graph *graph, uint32_t node)

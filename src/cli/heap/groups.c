@@ -29,7 +29,7 @@ uint32_t groups_add_block(struct groups *groups, uint32_t parent, uint32_t block
     uint32_t *number = table_place(&groups->children, (uint64_t)parent << 32 | type);
     if (*number == NOT_IN_TABLE)
         *number = group_below(groups, parent, type);
-    groups->all[*number].bytes += groups->graph->block_bytes[block];
+    groups->all[*number].bytes += bytes_of(groups->graph, block);
     groups->all[*number].blocks++;
     groups->all[*number].own_blocks++;
     return *number;
