@@ -52,6 +52,7 @@
     <elf-symbol name='rallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='realloc' type='func-type' binding='global-binding' visibility='default-visibility' alias='__libc_realloc' is-defined='yes'/>
     <elf-symbol name='reallocarray' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='recvmsg' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sdallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='shmat' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
@@ -131,7 +132,6 @@
         <var-decl name='threads' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
-    <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
     <pointer-type-def type-id='1df433dc' size-in-bits='64' id='329a33ba'/>
@@ -195,8 +195,6 @@
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='160' id='664ac0b7'>
       <subrange length='20' type-id='f0981eeb' id='fdca39cf'/>
     </array-type-def>
-    <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
-    <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
     <type-decl name='signed char' size-in-bits='8' id='28577a57'/>
     <class-decl name='_IO_FILE' size-in-bits='1728' is-struct='yes' visibility='default' id='ec1ed955'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -511,7 +509,6 @@
       </data-member>
     </class-decl>
     <typedef-decl name='smm_heap' type-id='5ba0574f' id='1144568e'/>
-    <type-decl name='unsigned int' size-in-bits='32' id='f0981eed'/>
     <pointer-type-def type-id='5444ef02' size-in-bits='64' id='1d5fd26c'/>
     <pointer-type-def type-id='1144568e' size-in-bits='64' id='9ce5fdb7'/>
     <pointer-type-def type-id='791b4543' size-in-bits='64' id='7ed6cdf3'/>
@@ -900,6 +897,58 @@
       <return type-id='eaa32e2f'/>
     </function-decl>
   </abi-instr>
+  <abi-instr address-size='64' path='receipt_wrapper.c' language='LANG_C11'>
+    <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
+    <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
+    <class-decl name='iovec' size-in-bits='128' is-struct='yes' visibility='default' id='0f042891'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='iov_base' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='iov_len' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='msghdr' size-in-bits='448' is-struct='yes' visibility='default' id='ab94745c'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='msg_name' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='msg_namelen' type-id='6b2697b0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='msg_iov' type-id='cc4b1be9' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='msg_iovlen' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='msg_control' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='msg_controllen' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='msg_flags' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='__socklen_t' type-id='f0981eed' id='83f97a0a'/>
+    <typedef-decl name='__ssize_t' type-id='95e97e5f' id='41060289'/>
+    <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
+    <typedef-decl name='socklen_t' type-id='83f97a0a' id='6b2697b0'/>
+    <typedef-decl name='ssize_t' type-id='41060289' id='79a0948f'/>
+    <type-decl name='unsigned int' size-in-bits='32' id='f0981eed'/>
+    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
+    <pointer-type-def type-id='0f042891' size-in-bits='64' id='cc4b1be9'/>
+    <pointer-type-def type-id='ab94745c' size-in-bits='64' id='6b9b777a'/>
+    <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
+    <type-decl name='void' id='48b5725f'/>
+    <function-decl name='recvmsg' mangled-name='recvmsg' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='recvmsg'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='6b9b777a'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='79a0948f'/>
+    </function-decl>
+  </abi-instr>
   <abi-instr address-size='64' path='signal_stack.c' language='LANG_C11'>
     <class-decl name='stack_t' size-in-bits='192' is-struct='yes' naming-typedef-id='ac5e685f' visibility='default' id='380f9954'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -939,11 +988,8 @@
     </class-decl>
     <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
     <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
-    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
     <pointer-type-def type-id='1d523f9a' size-in-bits='64' id='25084598'/>
-    <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <pointer-type-def type-id='eaa32e2f' size-in-bits='64' id='63e171df'/>
-    <type-decl name='void' id='48b5725f'/>
     <var-decl name='smm_inline_bins' type-id='25084598' mangled-name='smm_inline_bins' visibility='default' elf-symbol-id='smm_inline_bins@@SCALEMM_0.1'/>
   </abi-instr>
 </abi-corpus>
