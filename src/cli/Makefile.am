@@ -22,6 +22,7 @@ scalemm_SOURCES = \
 	src/cli/stats.c src/cli/stats.h src/cli/stats_view.c src/cli/stats_view.h src/cli/store.h \
 	src/cli/support.c src/cli/support.h src/cli/suppressions.c src/cli/suppressions.h \
 	src/cli/symbols.c src/cli/symbols.h src/cli/thread_entry.c src/cli/thread_entry.h \
+	src/cli/thread_places.c src/cli/thread_places.h \
 	src/cli/thread_signal.c src/cli/thread_signal.h src/cli/tracing.c src/cli/tracing.h \
 	src/cli/usage.c src/cli/usage.h src/cli/write_errors.c src/cli/write_errors.h \
 	src/cli/write_folded.c src/cli/write_heap.c src/cli/write_json.c src/cli/write_pprof.c \

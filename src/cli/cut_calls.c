@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -14,9 +13,8 @@
 
 #include "calls/devices.h"
 #include "calls/rings.h"
-#include "cli/areas.h"
 #include "cli/support.h"
-#include "cli/thread_entry.h"
+#include "cli/thread_places.h"
 #include "cli/tracing.h"
 #include "os/rest.h"
 
@@ -223,19 +221,6 @@ bool receipt_read(const struct remote *remote, const struct system_call *call,
     return receipt->message.msg_control;
 }
 
-struct libc_search {
-    uintptr_t instruction;
-    bool is_found;
-};
-
-static void note_libc(const char *line, void *context)
-{
-    struct libc_search *search = context;
-    struct area area;
-    search->is_found |= area_parse(line, &area) && strstr(area.path, "/libc.so.6") &&
-                        search->instruction - area.extent.start < extent_bytes(area.extent);
-}
-
 static bool is_step(const struct remote *remote, const struct system_call *call)
 {
     return call->next_instruction - (uintptr_t)remote->descriptor.rest <
@@ -251,12 +236,9 @@ bool call_is_plain_step(const struct remote *remote, const struct system_call *c
 static bool rest_can_serve(const struct remote *remote, pid_t thread,
                            const struct system_call *call)
 {
-    struct libc_search search = {call->next_instruction, rest_returns_anywhere};
     if (is_step(remote, call))
-        return call_is_plain_step(remote, call) || thread_has_room(remote, thread, call->stack);
-    if (!search.is_found)
-        os_each_line(thread_path(thread, thread, "/maps").text, note_libc, &search);
-    return search.is_found;
+        return call_is_plain_step(remote, call) || thread_has_room(thread, call->stack);
+    return rest_returns_anywhere || thread_is_in_libc(thread, call->next_instruction);
 }
 
 /*

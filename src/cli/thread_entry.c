@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "calls/call_snapshot.h"
-#include "cli/areas.h"
 #include "cli/resume.h"
+#include "cli/thread_places.h"
 #include "cli/tracing.h"
 #include "os/clock.h"
 #include "os/entry.h"
@@ -33,44 +33,6 @@ static bool is_in_restartable_sequence(const struct remote *remote, pid_t thread
            remote_read(remote, configuration.area + 1, &current, sizeof current) && current &&
            remote_read(remote, current, &sequence, sizeof sequence) &&
            instruction - sequence.start < sequence.bytes;
-}
-
-struct stack_search {
-    uintptr_t address;
-    struct area area; /* that has it. Its path is lost */
-    bool is_first_stack;
-};
-
-static void note_stack(const char *line, void *context)
-{
-    struct stack_search *search = context;
-    struct area area;
-    if (area_parse(line, &area) &&
-        search->address - area.extent.start < extent_bytes(area.extent)) {
-        search->area = area;
-        search->is_first_stack = strcmp(area.path, "[stack]") == 0;
-    }
-}
-
-/*
- * For the handler, and another on top of it. The first stack grows. Go, which shows by a handler
- * for preemption, has tiny stacks side by side; a thread's own has its thread pointer at the top.
- */
-bool thread_has_room(const struct remote *remote, pid_t thread, uintptr_t lowest_live)
-{
-    enum { ROOM = 16 * KIB };
-    _Alignas(16) char all[REGISTER_BYTES];
-    struct stack_search search = {.address = lowest_live};
-    os_each_line(thread_path(remote->pid, thread, "/maps").text, note_stack, &search);
-    struct extent stack = search.area.extent;
-    bool is_own = registers_read(thread, all) > 0 &&
-                  registers_thread_pointer(all) - stack.start < extent_bytes(stack);
-    bool may_be_go =
-        os_read_field(thread_path(remote->pid, thread, "/status").text, "SigCgt:", 16, 0) &
-        signal_bit(SIGURG);
-    return search.is_first_stack ||
-           (search.area.is_writable && search.address - stack.start >= ROOM &&
-            (is_own || !may_be_go));
 }
 
 static bool write_frame(const struct remote *remote, pid_t thread, struct entry_frame frame)
@@ -130,7 +92,7 @@ enum entry_result thread_enter(const struct remote *remote, pid_t thread,
     struct entry_frame frame = {.registers = *registers, .info = *info};
     struct user_regs_struct entering =
         entry_registers(registers, (uintptr_t)remote->descriptor.entry);
-    enum entry_result result = thread_has_room(remote, thread, registers_lowest_live(registers))
+    enum entry_result result = thread_has_room(thread, registers_lowest_live(registers))
                                    ? ENTRY_NOT_NOW
                                    : ENTRY_LACKS_ROOM;
     if (result == ENTRY_NOT_NOW &&

@@ -15,10 +15,6 @@ enum entry_result {
     ENTRY_REFUSED
 };
 
-/* On its stack, for the signal. Of a thread that we do not hold, less is known, so it doubts more.
- */
-bool thread_has_room(const struct remote *remote, pid_t thread, uintptr_t lowest_live);
-
 /* For a thread that we hold stopped. Makes it take the reserved signal, and lets it go either way.
  */
 enum entry_result thread_enter(const struct remote *remote, pid_t thread,

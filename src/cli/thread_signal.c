@@ -11,6 +11,7 @@
 #include "cli/cut_calls.h"
 #include "cli/support.h"
 #include "cli/thread_entry.h"
+#include "cli/thread_places.h"
 #include "cli/tracing.h"
 #include "os/cpu.h"
 #include "os/files.h"
@@ -129,7 +130,7 @@ static int hold_and_send(void *context)
     struct user_regs_struct registers;
     struct system_call call = call_from_proc(thread_path(remote->pid, thread, "/syscall").text);
     if (!sending->has_handler && call_must_not_be_cut(remote, thread, call) &&
-        !thread_has_room(remote, thread, call.stack))
+        !thread_has_room(thread, call.stack))
         return ENTRY_LACKS_ROOM;
     if (ptrace(PTRACE_SEIZE, thread, 0, 0) != 0)
         return sending->has_handler ? (int)queue_signal(sending, call_snapshot_of(&call))
