@@ -10,6 +10,13 @@
 
 #include "os/compiler.h"
 
+#ifndef SO_PASSPIDFD
+#define SO_PASSPIDFD 76
+#endif
+#ifndef SCM_PIDFD
+#define SCM_PIDFD 4
+#endif
+
 struct receipt {
     struct msghdr message;
     uintptr_t seal; /* tells it from the program's own header, until the call has returned */
@@ -39,7 +46,8 @@ static inline bool has_ended_for_descriptors(const struct msghdr *message)
 {
     for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
          part = CMSG_NXTHDR((struct msghdr *)message, part))
-        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS)
+        if (part->cmsg_level == SOL_SOCKET &&
+            (part->cmsg_type == SCM_RIGHTS || part->cmsg_type == SCM_PIDFD))
             return true;
     return message->msg_flags & MSG_CTRUNC;
 }

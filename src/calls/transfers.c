@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
+#include "calls/ancillary.h"
 #include "calls/attempts.h"
 #include "calls/devices.h"
 #include "calls/receipts.h"
@@ -136,9 +137,14 @@ static struct plan plan_for_file(const struct system_call *call, const struct st
     return (struct plan){.enough = is_cut ? SIZE_MAX : 0, .polls = true, .deadline = NO_DEADLINE};
 }
 
-/* Polling would wait for the whole of the low-water mark again, and not at all after a peek. */
+/*
+ * Polling would wait for the whole of the low-water mark again, and not at all after a peek. On a
+ * local socket, a peek never waits for more than its first byte.
+ */
 static struct plan plan_to_receive(int fd, int flags, uint64_t start)
 {
+    if (flags & MSG_PEEK && socket_option(fd, SO_DOMAIN, 0) == AF_UNIX)
+        return (struct plan){0};
     size_t low_water = socket_option(fd, SO_RCVLOWAT, 1);
     bool polls = low_water == 1 && !(flags & MSG_PEEK);
     return (struct plan){.enough = flags & MSG_WAITALL ? SIZE_MAX : low_water,
@@ -201,12 +207,6 @@ static struct system_call call_for(struct iovec piece, const struct system_call 
                                 .arguments = {in[0], start, bytes, plan->flags}};
 }
 
-/* The bytes that came with descriptors may fill several pieces, and must be taken by one call. */
-struct pieces {
-    struct iovec each[MOST_PIECES_AT_ONCE];
-    size_t count, bytes;
-};
-
 static void gather(struct pieces *pieces, const struct transfer *transfer, size_t offset,
                    size_t end)
 {
@@ -218,56 +218,6 @@ static void gather(struct pieces *pieces, const struct transfer *transfer, size_
         pieces->each[pieces->count++] = piece;
         pieces->bytes += piece.iov_len;
     }
-}
-
-/* In place of a recvfrom. The ancillary data of a later call replaces that of an earlier one. */
-static struct attempt receive_with_control(const struct system_call *step, struct pieces *pieces,
-                                           struct msghdr *receipt, size_t control_bytes)
-{
-    struct msghdr message = {.msg_iov = pieces->each,
-                             .msg_iovlen = pieces->count,
-                             .msg_control = receipt->msg_control,
-                             .msg_controllen = control_bytes};
-    struct attempt attempt = os_attempt(&(struct system_call){
-        .number = SYS_recvmsg,
-        .arguments = {step->arguments[0], (uintptr_t)&message, step->arguments[3]}});
-    if (attempt.result > 0) {
-        receipt->msg_controllen = message.msg_controllen ?: receipt->msg_controllen;
-        receipt->msg_flags |= message.msg_flags;
-    }
-    return attempt;
-}
-
-/* 0 unless the header is our wrapper's. */
-static size_t control_room_of(const struct msghdr *message)
-{
-    const struct receipt *receipt = (const struct receipt *)message;
-    return os_is_readable((uintptr_t)&receipt->seal) && receipt->seal == receipt_seal(receipt)
-               ? receipt->control_room
-               : 0;
-}
-
-/*
- * Unless the room for ancillary data is known, a piece that has some is left to the program. A peek
- * that blocked would drain nothing.
- */
-static struct attempt receive(const struct system_call *step, struct pieces *pieces,
-                              struct msghdr *receipt)
-{
-    size_t room = control_room_of(receipt);
-    if (room > 0)
-        return receive_with_control(step, pieces, receipt, room);
-    if (!(step->arguments[3] & MSG_DONTWAIT))
-        return (struct attempt){0};
-    struct msghdr trial = {.msg_control = receipt->msg_control};
-    struct system_call peek = *step;
-    peek.arguments[3] |= MSG_PEEK;
-    pieces->count = 1;
-    struct attempt seen = receive_with_control(&peek, pieces, &trial, 0);
-    if (seen.result <= 0 || trial.msg_flags & MSG_CTRUNC)
-        return seen.result <= 0 ? seen : (struct attempt){0};
-    pieces->each[0].iov_len = seen.result;
-    return receive_with_control(step, pieces, receipt, 0);
 }
 
 /*
@@ -302,7 +252,7 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
     if (done < plan.enough && transfer.flags & MSG_PEEK &&
         socket_option((int)call->arguments[0], SO_PEEK_OFF, -1) < 0) {
         if (transfer.receipt)
-            transfer.receipt->msg_controllen = control_room_of(transfer.receipt);
+            transfer.receipt->msg_controllen = ancillary_room_of(transfer.receipt);
         return CALL_AGAIN;
     }
     for (bool goes_on = true; goes_on && done < plan.enough;) {
@@ -312,8 +262,9 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
                                 !becomes_ready((int)call->arguments[0], transfer.events, &plan)))
             break;
         struct system_call step = call_for(next.each[0], call, transfer.events, &plan);
-        struct attempt attempt =
-            transfer.receipt ? receive(&step, &next, transfer.receipt) : os_attempt(&step);
+        struct attempt attempt = transfer.receipt
+                                     ? ancillary_receive(&step, &next, transfer.receipt)
+                                     : os_attempt(&step);
         done += attempt.result > 0 ? attempt.result : 0;
         bool blocks = !(plan.flags & MSG_DONTWAIT) || call->number == SYS_sendfile;
         /* A socket may take the next piece long before it polls as ready. */

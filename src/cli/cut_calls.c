@@ -241,6 +241,14 @@ static bool rest_can_serve(const struct remote *remote, pid_t thread,
     return rest_returns_anywhere || thread_is_in_libc(thread, call->next_instruction);
 }
 
+/* The rest would credit the earlier bytes to the next sender, or to root if the stream ends. */
+static bool may_name_senders(const struct remote *remote, pid_t thread,
+                             const struct system_call *call)
+{
+    return has_protocol(thread, call, "UNIX") && (borrow_option(remote, call, SO_PASSCRED) != 0 ||
+                                                  borrow_option(remote, call, SO_PASSPIDFD) > 0);
+}
+
 /*
  * A receipt of ancillary data or up to a minimum takes one step, whose pieces go into the frame. A
  * terminal's timer runs only after a read's first byte.
@@ -252,7 +260,7 @@ static bool input_can_go_on(const struct remote *remote, pid_t thread, struct sy
     size_t pieces = call.number == SYS_readv || call.number == SYS_preadv2
                         ? call.arguments[2]
                         : receipt.message.msg_iovlen;
-    if ((takes_control && !receipt.seal) ||
+    if ((takes_control && (!receipt.seal || may_name_senders(remote, thread, &call))) ||
         (pieces > MOST_PIECES_AT_ONCE &&
          (takes_control || input_waits_for(remote, thread, call) < SIZE_MAX)))
         return false;

@@ -95,7 +95,7 @@ static bool plan_pieces(struct planner *planner, const struct iovec *given, size
         return false;
     bool is_split = planner->enough == SIZE_MAX && pieces->bytes > pieces->left[0].iov_len;
     size_t first_bytes = is_split ? pieces->left[0].iov_len : pieces->bytes;
-    place_frame(planner, is_split ? 1 : pieces->count);
+    place_frame(planner, planner->enough == SIZE_MAX ? 1 : pieces->count);
     add_pieces(planner, planner->plan->place->pieces, planner->plan->piece_count, first_bytes,
                message_length);
     if (is_split)

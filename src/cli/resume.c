@@ -38,7 +38,8 @@ static size_t errors_to_tell(pid_t thread, const struct system_call *call)
 {
     long number = call->number;
     bool sends = number == SYS_write || number == SYS_writev || number == SYS_pwritev2 ||
-                 number == SYS_sendto || number == SYS_sendmsg || number == SYS_sendfile;
+                 number == SYS_sendto || number == SYS_sendmsg || number == SYS_sendmmsg ||
+                 number == SYS_sendfile;
     return sends && call_is_on_tcp(thread, call) ? EHOSTUNREACH - ENETDOWN + 1 : 0;
 }
 
@@ -107,7 +108,8 @@ bool thread_resume_call(const struct remote *remote, pid_t thread,
         return finish(remote, thread, registers, call, seen.result > 0 ? seen.result : 0);
     if (seen.result != -EINTR || call->number == SYS_close)
         return false;
-    tracee_set_result(thread, registers, call, CALL_AGAIN);
+    struct user_regs_struct again = *registers;
+    tracee_set_result(thread, &again, call, CALL_AGAIN);
     return true;
 }
 

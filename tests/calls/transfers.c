@@ -12,6 +12,7 @@
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <linux/errqueue.h> /* it needs struct timespec */
@@ -236,6 +237,74 @@ CASE(transfer_without_copying_counts_once)
     REQUIRE(poll(&(struct pollfd){ends[1], 0, 0}, 1, -1) == 1);
     while (recvmsg(ends[1], &notice, MSG_ERRQUEUE) >= 0)
         REQUIRE(((struct sock_extended_err *)CMSG_DATA((struct cmsghdr *)control))->ee_data == 0);
+}
+
+struct signed_receipt {
+    int fd;
+    long bytes;
+    struct ucred sender;
+};
+
+static void *receive_four(void *context)
+{
+    struct signed_receipt *receipt = context;
+    long control[8] = {0};
+    struct msghdr message = {NULL,           0, &(struct iovec){(char[4]){0}, 4}, 1, control,
+                             sizeof control, 0};
+    receipt->bytes = recvmsg(receipt->fd, &message, MSG_WAITALL);
+    if (CMSG_FIRSTHDR(&message))
+        memcpy(&receipt->sender, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof receipt->sender);
+    return NULL;
+}
+
+/* The kernel joins no bytes of two senders, and names nobody for the end of the stream. */
+CASE(transfer_names_no_wrong_sender)
+{
+    enum { SAME_SENDER, OTHER_SENDER, END };
+    disturb();
+    for (int next = SAME_SENDER; next <= END; next++) {
+        int ends[2];
+        open_channel(STREAM, ends);
+        setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+        REQUIRE(write(ends[1], "ab", 2) == 2);
+        struct signed_receipt receipt = {.fd = ends[0], .sender.pid = -1};
+        pthread_t reader = start_sleeping(receive_four, &receipt, NULL);
+        disturb();
+        if (next == SAME_SENDER)
+            REQUIRE(write(ends[1], "cd", 2) == 2);
+        if (next == OTHER_SENDER && fork() == 0)
+            _exit(write(ends[1], "cd", 2) != 2);
+        close(ends[1]);
+        thread_join(reader);
+        REQUIRE_THAT(next == SAME_SENDER ? receipt.bytes == 4 && receipt.sender.pid == getpid()
+                                         : receipt.bytes == 2 && (receipt.sender.pid == getpid() ||
+                                                                  receipt.sender.pid == -1),
+                     "%ld bytes came from %d in round %d", receipt.bytes, receipt.sender.pid, next);
+    }
+}
+
+static void *peek_at_name(void *fd)
+{
+    for (char name[32] = "";;) {
+        REQUIRE(recvfrom(*(int *)fd, (char[4]){0}, 4, MSG_PEEK | MSG_WAITALL, (void *)name,
+                         &(socklen_t){8}) == 2);
+        REQUIRE(name[8] == 0);
+    }
+    return NULL;
+}
+
+/* A second try would take the length of the sender's name for the size of the buffer. */
+CASE(transfer_that_peeks_at_a_local_socket_is_not_repeated)
+{
+    static int ends[2];
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    disturb();
+    open_channel(STREAM, ends);
+    (void)snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "sender %d", getpid());
+    REQUIRE(bind(ends[1], (void *)&name, 24) == 0 && write(ends[1], "ab", 2) == 2);
+    thread_start(peek_at_name, ends);
+    for (double end = now_ms() + 100; now_ms() < end;)
+        disturb();
 }
 
 static void *read_four(void *fd)

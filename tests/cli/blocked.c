@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -101,7 +102,7 @@ static ssize_t move_batch(int fd, char *data, int count, bool is_sending)
     count = is_sending ? sendmmsg(fd, messages, count, 0) : recvmmsg(fd, messages, count, 0, NULL);
     for (int i = 0; i < count; i++)
         sum += messages[i].msg_len;
-    return sum;
+    return count < 0 ? count : sum;
 }
 
 /* One event is there at once, and two come when the other end has read. */
@@ -127,6 +128,11 @@ static ssize_t await_events(int fd, const char *data)
                : done;
 }
 
+static ssize_t await_signal(void)
+{
+    return epoll_wait(epoll_create(1), &(struct epoll_event){0}, 1, -1) < 0 && errno == EINTR;
+}
+
 static ssize_t call(const char *name, int fd, char *data)
 {
     struct iovec pieces[] = {{data, 7},
@@ -143,6 +149,9 @@ static ssize_t call(const char *name, int fd, char *data)
 #define IS(wanted) strcmp(name, wanted) == 0
     return IS("write")              ? write(fd, data, BYTES)
            : IS("writev")           ? writev(fd, pieces, count)
+           : IS("writev-sparse")    ? writev(fd, (struct iovec[200]){{data, BYTES}}, 200)
+           : IS("epoll_wait")       ? await_signal()
+           : IS("recvmsg-sender")   ? receive_with_control(fd, message, false)
            : IS("pwritev2")         ? pwritev2(fd, pieces, count, -1, 0)
            : IS("send")             ? send(fd, data, BYTES, 0)
            : IS("sendmsg")          ? sendmsg(fd, message, 0)
