@@ -14,8 +14,10 @@ enum { ARENAS_PER_NODE = 8, ARENA_COUNT = 8 * ARENAS_PER_NODE };
 struct arena {
     _Alignas(CACHE_LINE) struct lock lock;
     struct leaf *first_leaf; /* and the others in order of creation */
-    const struct segment
-        *frontier; /* the last huge page that was begun; its rest is next in line */
+
+    /* The last huge page that was begun; its rest is next in line. */
+    const struct segment *frontier;
+    _Atomic bool is_beginning; /* a thread is about to begin the next; not under the lock */
 };
 
 extern INTERNAL struct arena arenas[ARENA_COUNT];

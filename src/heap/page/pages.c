@@ -149,12 +149,13 @@ static char *find_fresh(struct arena *arena, struct page_request request, bool w
     return start;
 }
 
-static struct page_grant take_fresh(struct arena *arena, struct page_request request)
+static struct page_grant take_fresh(struct arena *arena, struct page_request request,
+                                    bool may_be_huge)
 {
     /* The gaps between blocks that are aligned beyond their size would be resident too. */
     size_t gap = request.alignment ? -request.pages % (request.alignment / PAGE_BYTES) : 0;
-    bool is_possible = request.filling != FILLING_LITTLE && gap <= request.pages / 8 &&
-                       huge_pages_are_possible(request.pages);
+    bool is_possible = may_be_huge && request.filling != FILLING_LITTLE &&
+                       gap <= request.pages / 8 && huge_pages_are_possible(request.pages);
     bool is_zeroed = request.filling == FILLING_ZEROED;
     bool is_guessed = request.filling >= FILLING_UNKNOWN &&
                       (is_possible || (is_zeroed && request.pages >= SMALLEST_LEFT_SPARSE));
@@ -176,6 +177,22 @@ static struct page_grant take_fresh(struct arena *arena, struct page_request req
     return (struct page_grant){run, !is_huge && dirty.pages == 0};
 }
 
+/*
+ * While one thread asks for a huge page for its slices, every other may run out too. In a small
+ * heap those make do with small pages, since a huge page for each would be much of the whole.
+ */
+static struct page_grant take_fresh_in_turn(struct arena *arena, struct page_request request)
+{
+    if (request.alignment || request.filling != FILLING_SURE || huge_pages_are_forced() ||
+        pages_footprint() >= arena_grain.footprint_bytes)
+        return take_fresh(arena, request, true);
+    bool is_first = !atomic_exchange_explicit(&arena->is_beginning, true, memory_order_relaxed);
+    struct page_grant grant = take_fresh(arena, request, is_first);
+    if (is_first)
+        atomic_store_explicit(&arena->is_beginning, false, memory_order_relaxed);
+    return grant;
+}
+
 struct page_grant pages_take(struct page_request request)
 {
     ASSERT(request.pages > 0 && request.alignment <= SEGMENT_BYTES);
@@ -187,7 +204,7 @@ struct page_grant pages_take(struct page_request request)
         retention_note_reused();
         if (request.filling == FILLING_ZEROED)
             pages_clear(grant.run);
-    } else if (request.only_if_dirty || !(grant = take_fresh(arena, request)).run.start) {
+    } else if (request.only_if_dirty || !(grant = take_fresh_in_turn(arena, request)).run.start) {
         footprint_release(request.pages);
     }
     return grant;

@@ -8,12 +8,15 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "tests/support/case.h"
 #include "tests/support/insider.h"
 #include "tests/support/pages.h"
 #include "tests/support/process.h"
 #include "tests/support/random.h"
+#include "tests/support/seccomp.h"
 #include "tests/support/tasks.h"
 
 #define REQUIRE_AT_MOST(figure, most) require_at_most(__LINE__, #figure, figure, most)
@@ -402,4 +405,41 @@ CASE(a_thousand_idle_threads_stay_small)
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         sleeper_start(&threads[i], hold_a_few_blocks, NULL);
     REQUIRE_AT_MOST(peak_resident_bytes(), 20 * MIB);
+}
+
+static sem_t is_asking;
+
+static void *allocate_meanwhile(void *unused)
+{
+    (void)unused;
+    while (sem_wait(&is_asking) != 0)
+        ;
+    size_t before = resident_bytes();
+    for (size_t i = 0; i < 512; i++)
+        filled(KIB);
+    REQUIRE_AT_MOST(resident_bytes(), before + MIB);
+    _exit(0);
+}
+
+static void stay_in_the_call(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    sem_post(&is_asking);
+    for (;;)
+        pause();
+}
+
+CASE(threads_that_run_out_together_begin_one_huge_page)
+{
+    skip_without_huge_pages();
+    skip_if_all_pages_are_huge();
+    sem_init(&is_asking, 0, 0);
+    thread_start(allocate_meanwhile, NULL);
+    /* A heap that is past its small pages calls madvise only to ask for a huge one. */
+    for (size_t i = 0; i < 16 * KIB; i++) {
+        if (i == 8 * KIB)
+            trap_calls((int[]){SYS_madvise}, 1, stay_in_the_call);
+        filled(KIB);
+    }
+    REQUIRE_THAT(false, "no huge page was asked for");
 }
