@@ -54,7 +54,10 @@ static struct attempt await_same_sender(const struct system_call *step,
         !(socket_option(fd, SO_PASSCRED, 0) || socket_option(fd, SO_PASSPIDFD, 0)))
         return (struct attempt){.result = 1};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))] = {0};
-    struct msghdr next = {.msg_control = control, .msg_controllen = sizeof control};
+    struct msghdr next = {.msg_iov = &(struct iovec){0},
+                          .msg_iovlen = 1,
+                          .msg_control = control,
+                          .msg_controllen = sizeof control};
     struct attempt peek = os_attempt(&(struct system_call){
         .number = SYS_recvmsg, .arguments = {fd, (uintptr_t)&next, step->arguments[3] | MSG_PEEK}});
     if (peek.result < 0)
