@@ -17,7 +17,6 @@ struct arena {
 
     /* The last huge page that was begun; its rest is next in line. */
     const struct segment *frontier;
-    _Atomic bool is_beginning; /* a thread is about to begin the next; not under the lock */
 };
 
 extern INTERNAL struct arena arenas[ARENA_COUNT];

@@ -75,6 +75,7 @@ bool huge_pages_fit(const struct leaf *leaf, size_t first, size_t end)
 void huge_pages_note(struct leaf *leaf, size_t first, size_t end, bool are_huge)
 {
     for (size_t number = first; number < end; number++) {
+        atomic_store_explicit(&leaf->segments[number].awaits_request, false, memory_order_relaxed);
         if (is_huge(leaf, number) == are_huge)
             continue;
         atomic_store_explicit(&leaf->segments[number].is_huge, are_huge, memory_order_relaxed);

@@ -30,6 +30,7 @@ struct segment {
     uint64_t dirty[SET_WORDS]; /* the free pages that may be resident or hold data */
     uint16_t free_count, dirty_count;
     _Atomic bool is_huge; /* our request for a huge page stands */
+    _Atomic bool awaits_request; /* a thread is about to make it, and nothing may be touched yet */
     _Atomic uint64_t lines_taken[LINES_PER_SEGMENT / 64];
 };
 
@@ -134,6 +135,12 @@ static inline bool segment_is_mapped(const struct segment *segment)
 static inline bool segment_is_huge(const struct segment *segment)
 {
     return atomic_load_explicit(&segment->is_huge, memory_order_relaxed);
+}
+
+/* For one who has taken pages there. Relaxed: it is set under the lock, before they were taken. */
+static inline bool segment_awaits_request(const struct segment *segment)
+{
+    return atomic_load_explicit(&segment->awaits_request, memory_order_relaxed);
 }
 
 /* Takes any address; NULL unless it is in a mapped segment. */

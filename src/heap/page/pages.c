@@ -83,10 +83,38 @@ static struct run segments_to_ask_for(struct run run)
                                                            : (struct run){run.start, 0};
 }
 
-/*
- * Releases the arena's lock, and returns whether the pages are huge. All of a huge page is held
- * until we have asked for it, since a touch before that would make it small.
- */
+/* Others may take the rest of a new huge page at once, or they would each begin one. */
+static void open_rest(struct run rest)
+{
+    if (rest.pages == 0)
+        return;
+    struct segment *segment = segment_of(rest.start);
+    leaf_of(rest.start)->arena->frontier = segment;
+    atomic_store_explicit(&segment->awaits_request, true, memory_order_relaxed);
+    free_pages_remove(rest);
+    free_pages_add(rest, true);
+}
+
+static bool ask_for(struct run segments)
+{
+    struct leaf *leaf = leaf_of(segments.start);
+    size_t first = segment_number(segments.start);
+    bool is_huge = huge_pages_ask(segments);
+    lock_acquire(&leaf->arena->lock);
+    huge_pages_note(leaf, first, first + segments.pages / PAGES_PER_SEGMENT, is_huge);
+    lock_release(&leaf->arena->lock);
+    return is_huge;
+}
+
+/* A touch before the request would make the page small. Asking too is quicker than waiting. */
+static void help_to_ask(struct run run)
+{
+    for (size_t i = segment_number(run.start); i <= segment_number(run_end(run) - 1); i++)
+        if (unlikely(segment_awaits_request(&leaf_of(run.start)->segments[i])))
+            ask_for(segments_run(leaf_of(run.start), i, i + 1));
+}
+
+/* Releases the arena's lock, and returns whether the pages are huge. */
 static bool take_free(struct run run, bool wants_huge)
 {
     struct leaf *leaf = leaf_of(run.start);
@@ -95,25 +123,15 @@ static bool take_free(struct run run, bool wants_huge)
                        excess((uintptr_t)run.start, (uintptr_t)huge.start) / PAGE_BYTES};
     struct run tail = {run_end(run),
                        excess((uintptr_t)run_end(huge), (uintptr_t)run_end(run)) / PAGE_BYTES};
-    struct run held = {run.start - run_bytes(head), head.pages + run.pages + tail.pages};
-    size_t growth = held.pages - free_pages_remove(held);
-    lock_release(&leaf->arena->lock);
-    bool is_huge = growth > 0 && huge.pages > 0 && huge_pages_ask(huge);
     size_t ahead = head.pages + tail.pages;
-    if (is_huge || ahead > 0) {
-        lock_acquire(&leaf->arena->lock);
-        size_t first = segment_number(huge.start);
-        huge_pages_note(leaf, first, first + huge.pages / PAGES_PER_SEGMENT, is_huge);
-        if (ahead > 0)
-            leaf->arena->frontier = segment_of(tail.pages > 0 ? tail.start : head.start);
-        if (head.pages > 0)
-            free_pages_add(head, is_huge);
-        if (tail.pages > 0)
-            free_pages_add(tail, is_huge);
-        lock_release(&leaf->arena->lock);
-    }
+    size_t growth = ahead + run.pages - free_pages_remove(run);
+    open_rest(head);
+    open_rest(tail);
+    lock_release(&leaf->arena->lock);
     retention_note_reused();
-    retention_note_growth(is_huge ? growth : growth - ahead, is_huge ? ahead : 0);
+    retention_note_growth(growth, ahead);
+    bool is_huge = growth > 0 && huge.pages > 0 && ask_for(huge);
+    help_to_ask(run);
     return is_huge;
 }
 
@@ -140,8 +158,9 @@ static char *find_fresh(struct arena *arena, struct page_request request, bool w
     bool may_map = relaxed_load(&page_counts.mapped) <= 3 * used_pages() + 32 * PAGES_PER_MIB;
     char *start =
         wants_huge && !request.alignment ? find_or_map(arena, PAGES_PER_SEGMENT, 0, may_map) : NULL;
-    if (start)
-        return start + SEGMENT_BYTES - request.pages * PAGE_BYTES;
+    if (start) /* another thread may have begun a huge page meanwhile */
+        return free_pages_find(leaf_of(start)->arena, PAGES_DIRTY, request.pages, 0)
+                   ?: start + SEGMENT_BYTES - request.pages * PAGE_BYTES;
     start = find_or_map(arena, request.pages, request.alignment, true);
     for (size_t rest = relaxed_load(&arenas_in_use); rest && !start && !request.arena;
          rest &= rest - 1)
@@ -149,12 +168,11 @@ static char *find_fresh(struct arena *arena, struct page_request request, bool w
     return start;
 }
 
-static struct page_grant take_fresh(struct arena *arena, struct page_request request,
-                                    bool may_be_huge)
+static struct page_grant take_fresh(struct arena *arena, struct page_request request)
 {
     /* The gaps between blocks that are aligned beyond their size would be resident too. */
     size_t gap = request.alignment ? -request.pages % (request.alignment / PAGE_BYTES) : 0;
-    bool is_possible = may_be_huge && request.filling != FILLING_LITTLE &&
+    bool is_possible = request.filling != FILLING_LITTLE &&
                        gap <= request.pages / 8 && huge_pages_are_possible(request.pages);
     bool is_zeroed = request.filling == FILLING_ZEROED;
     bool is_guessed = request.filling >= FILLING_UNKNOWN &&
@@ -177,22 +195,6 @@ static struct page_grant take_fresh(struct arena *arena, struct page_request req
     return (struct page_grant){run, !is_huge && dirty.pages == 0};
 }
 
-/*
- * While one thread asks for a huge page for its slices, every other may run out too. In a small
- * heap those make do with small pages, since a huge page for each would be much of the whole.
- */
-static struct page_grant take_fresh_in_turn(struct arena *arena, struct page_request request)
-{
-    if (request.alignment || request.filling != FILLING_SURE || huge_pages_are_forced() ||
-        pages_footprint() >= arena_grain.footprint_bytes)
-        return take_fresh(arena, request, true);
-    bool is_first = !atomic_exchange_explicit(&arena->is_beginning, true, memory_order_relaxed);
-    struct page_grant grant = take_fresh(arena, request, is_first);
-    if (is_first)
-        atomic_store_explicit(&arena->is_beginning, false, memory_order_relaxed);
-    return grant;
-}
-
 struct page_grant pages_take(struct page_request request)
 {
     ASSERT(request.pages > 0 && request.alignment <= SEGMENT_BYTES);
@@ -201,10 +203,11 @@ struct page_grant pages_take(struct page_request request)
     struct arena *arena = request.arena ?: arena_current();
     struct page_grant grant = {.run = take_dirty(arena, request)};
     if (grant.run.start) {
+        help_to_ask(grant.run);
         retention_note_reused();
         if (request.filling == FILLING_ZEROED)
             pages_clear(grant.run);
-    } else if (request.only_if_dirty || !(grant = take_fresh_in_turn(arena, request)).run.start) {
+    } else if (request.only_if_dirty || !(grant = take_fresh(arena, request)).run.start) {
         footprint_release(request.pages);
     }
     return grant;
