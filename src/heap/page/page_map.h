@@ -29,7 +29,7 @@ struct segment {
     _Alignas(CACHE_LINE) uint64_t free[SET_WORDS];
     uint64_t dirty[SET_WORDS]; /* the free pages that may be resident or hold data */
     uint16_t free_count, dirty_count;
-    _Atomic bool is_huge; /* our request for a huge page stands */
+    _Atomic bool is_huge;        /* our request for a huge page stands */
     _Atomic bool awaits_request; /* a thread is about to make it, and nothing may be touched yet */
     _Atomic uint64_t lines_taken[LINES_PER_SEGMENT / 64];
 };

@@ -38,15 +38,15 @@ void pages_clear(struct run run)
 
 /* Slices come from the top of a run, so the spare ones are below. A rest that is less than
  * the request might never be used. */
-static struct run take_dirty_from(struct arena *arena, struct page_request request)
+static struct run take_dirty_from(struct arena *arena, const struct page_request *request)
 {
     lock_acquire(&arena->lock);
-    struct run run = {free_pages_find(arena, PAGES_DIRTY, request.pages, request.alignment),
-                      request.pages};
-    if (run.start && request.spare > 0) {
+    struct run run = {free_pages_find(arena, PAGES_DIRTY, request->pages, request->alignment),
+                      request->pages};
+    if (run.start && request->spare > 0) {
         size_t page = page_number(run.start);
         size_t below = page - bits_find_back(segment_of(run.start)->dirty, page, false);
-        size_t spare = min_size(below, request.spare) / request.pages * request.pages;
+        size_t spare = min_size(below, request->spare) / request->pages * request->pages;
         if (spare > 0 && footprint_charge(spare))
             run = (struct run){run.start - spare * PAGE_BYTES, run.pages + spare};
     }
@@ -57,12 +57,12 @@ static struct run take_dirty_from(struct arena *arena, struct page_request reque
 }
 
 /* From the thread's own arena, or else from another of its node. */
-static struct run take_dirty(struct arena *own, struct page_request request)
+static struct run take_dirty(struct arena *own, const struct page_request *request)
 {
-    if (dirty_pages() < request.pages)
+    if (dirty_pages() < request->pages)
         return (struct run){0};
     struct run run = take_dirty_from(own, request);
-    if (request.arena)
+    if (request->arena)
         return run;
     size_t node = bit_run(align_down(own - arenas, ARENAS_PER_NODE), ARENAS_PER_NODE);
     size_t others = relaxed_load(&arenas_in_use) & node & ~((size_t)1 << (own - arenas));
@@ -153,36 +153,37 @@ static char *find_or_map(struct arena *arena, size_t pages, size_t alignment, bo
  * Clean gaps between spans cost only addresses, and can never be huge. So slabs pass them by for an
  * empty segment, for as long as the addresses stay in proportion to the use.
  */
-static char *find_fresh(struct arena *arena, struct page_request request, bool wants_huge)
+static char *find_fresh(struct arena *arena, const struct page_request *request, bool wants_huge)
 {
     bool may_map = relaxed_load(&page_counts.mapped) <= 3 * used_pages() + 32 * PAGES_PER_MIB;
-    char *start =
-        wants_huge && !request.alignment ? find_or_map(arena, PAGES_PER_SEGMENT, 0, may_map) : NULL;
+    char *start = wants_huge && !request->alignment
+                      ? find_or_map(arena, PAGES_PER_SEGMENT, 0, may_map)
+                      : NULL;
     if (start) /* another thread may have begun a huge page meanwhile */
-        return free_pages_find(leaf_of(start)->arena, PAGES_DIRTY, request.pages, 0)
-                   ?: start + SEGMENT_BYTES - request.pages * PAGE_BYTES;
-    start = find_or_map(arena, request.pages, request.alignment, true);
-    for (size_t rest = relaxed_load(&arenas_in_use); rest && !start && !request.arena;
+        return free_pages_find(leaf_of(start)->arena, PAGES_DIRTY, request->pages, 0)
+                   ?: start + SEGMENT_BYTES - request->pages * PAGE_BYTES;
+    start = find_or_map(arena, request->pages, request->alignment, true);
+    for (size_t rest = relaxed_load(&arenas_in_use); rest && !start && !request->arena;
          rest &= rest - 1)
-        start = find_or_map(&arenas[lowest_bit(rest)], request.pages, request.alignment, false);
+        start = find_or_map(&arenas[lowest_bit(rest)], request->pages, request->alignment, false);
     return start;
 }
 
-static struct page_grant take_fresh(struct arena *arena, struct page_request request)
+static struct run take_fresh(struct arena *arena, const struct page_request *request)
 {
     /* The gaps between blocks that are aligned beyond their size would be resident too. */
-    size_t gap = request.alignment ? -request.pages % (request.alignment / PAGE_BYTES) : 0;
-    bool is_possible = request.filling != FILLING_LITTLE &&
-                       gap <= request.pages / 8 && huge_pages_are_possible(request.pages);
-    bool is_zeroed = request.filling == FILLING_ZEROED;
-    bool is_guessed = request.filling >= FILLING_UNKNOWN &&
-                      (is_possible || (is_zeroed && request.pages >= SMALLEST_LEFT_SPARSE));
+    size_t gap = request->alignment ? -request->pages % (request->alignment / PAGE_BYTES) : 0;
+    bool is_possible = request->filling != FILLING_LITTLE && gap <= request->pages / 8 &&
+                       huge_pages_are_possible(request->pages);
+    bool is_zeroed = request->filling == FILLING_ZEROED;
+    bool is_guessed = request->filling >= FILLING_UNKNOWN &&
+                      (is_possible || (is_zeroed && request->pages >= SMALLEST_LEFT_SPARSE));
     struct guess guess =
-        is_guessed ? density_guess(request.pages, is_zeroed) : (struct guess){.is_dense = true};
+        is_guessed ? density_guess(request->pages, is_zeroed) : (struct guess){.is_dense = true};
     bool wants_huge = is_possible && (guess.is_dense || huge_pages_are_forced());
-    struct run run = {find_fresh(arena, request, wants_huge), request.pages};
+    struct run run = {find_fresh(arena, request, wants_huge), request->pages};
     if (!run.start)
-        return (struct page_grant){0};
+        return (struct run){0};
     struct run dirty = free_pages_dirty_part(run);
     bool is_huge = take_free(run, wants_huge);
     retention_settle(); /* before the pages are touched, so that the peak holds */
@@ -192,25 +193,27 @@ static struct page_grant take_fresh(struct arena *arena, struct page_request req
     guess.stake = is_huge || is_zeroed ? guess.stake : 0;
     if (is_guessed)
         density_watch(guess, run.start, (struct run){zeros, (run_end(run) - zeros) / PAGE_BYTES});
-    return (struct page_grant){run, !is_huge && dirty.pages == 0};
+    if (request->populates && !is_huge && dirty.pages == 0)
+        os_populate(run.start, run_bytes(run));
+    return run;
 }
 
-struct page_grant pages_take(struct page_request request)
+struct run pages_take(const struct page_request *request)
 {
-    ASSERT(request.pages > 0 && request.alignment <= SEGMENT_BYTES);
-    if (!footprint_charge(request.pages))
-        return (struct page_grant){0};
-    struct arena *arena = request.arena ?: arena_current();
-    struct page_grant grant = {.run = take_dirty(arena, request)};
-    if (grant.run.start) {
-        help_to_ask(grant.run);
+    ASSERT(request->pages > 0 && request->alignment <= SEGMENT_BYTES);
+    if (!footprint_charge(request->pages))
+        return (struct run){0};
+    struct arena *arena = request->arena ?: arena_current();
+    struct run run = take_dirty(arena, request);
+    if (run.start) {
+        help_to_ask(run);
         retention_note_reused();
-        if (request.filling == FILLING_ZEROED)
-            pages_clear(grant.run);
-    } else if (request.only_if_dirty || !(grant = take_fresh(arena, request)).run.start) {
-        footprint_release(request.pages);
+        if (request->filling == FILLING_ZEROED)
+            pages_clear(run);
+    } else if (request->only_if_dirty || !(run = take_fresh(arena, request)).start) {
+        footprint_release(request->pages);
     }
-    return grant;
+    return run;
 }
 
 bool pages_extend(struct run run, size_t more)

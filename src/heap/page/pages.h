@@ -21,16 +21,13 @@ struct page_request {
     size_t alignment; /* in bytes, from a page to a segment; 0 for whole slices in one segment */
     size_t spare;     /* slices: so many more pages are welcome, if they are dirty */
     enum filling filling;
-    bool only_if_dirty;  /* fail rather than make more memory resident */
+    bool only_if_dirty; /* fail rather than make more memory resident */
+    bool populates;     /* if they are small and clean: one call costs less than a fault for each */
     struct arena *arena; /* a private one, or NULL */
 };
 
-struct page_grant {
-    struct run run; /* with no start on failure */
-    bool is_on_fresh_small_pages;
-};
-
-struct page_grant pages_take(struct page_request request);
+/* The run has no start on failure. */
+struct run pages_take(const struct page_request *request);
 
 /* For FILLING_ZEROED, on a run that was kept elsewhere. */
 void pages_clear(struct run run);

@@ -1,13 +1,33 @@
 #include "heap/page/run_index.h"
 
-#include <string.h>
-
 #include "heap/base/geometry.h"
 
-enum { ROOT = 1, FIRST_LEAF = SET_SIZE, MOST_SETS_TRIED = 16 };
+enum { ROOT = 1, FIRST_LEAF = SET_SIZE, MOST_SETS_TRIED = 16, LENGTH_BITS = 19 };
 
 _Static_assert(PAGES_PER_SEGMENT == SET_SIZE && SEGMENTS_PER_LEAF == SET_SIZE, "one set each");
 _Static_assert(PAGES_PER_SLICE == 8, "a slice is one byte of a page set");
+
+/* Lengths of runs. */
+struct run_summary {
+    size_t leading, trailing, longest;
+    size_t slices; /* most consecutive whole slices within one set */
+};
+
+/* Bit-fields would be stored in parts, and reading the whole back would then stall the CPU. */
+static uint64_t pack(struct run_summary summary)
+{
+    return summary.longest | summary.leading << LENGTH_BITS | summary.trailing << 2 * LENGTH_BITS |
+           summary.slices << 3 * LENGTH_BITS;
+}
+
+static struct run_summary unpack(uint64_t node)
+{
+    uint64_t mask = bit_run(0, LENGTH_BITS);
+    return (struct run_summary){.longest = node & mask,
+                                .leading = node >> LENGTH_BITS & mask,
+                                .trailing = node >> 2 * LENGTH_BITS & mask,
+                                .slices = node >> 3 * LENGTH_BITS};
+}
 
 static const uint64_t *set_at(struct page_sets sets, size_t leaf)
 {
@@ -29,7 +49,7 @@ static uint64_t whole_slices(const uint64_t *set)
     return slices;
 }
 
-static struct run_summary summarize(const uint64_t *set)
+static uint64_t summarize(const uint64_t *set)
 {
     struct run_summary summary = {0};
     for (size_t first = bits_find(set, 0, SET_SIZE, true); first < SET_SIZE;) {
@@ -43,34 +63,29 @@ static struct run_summary summarize(const uint64_t *set)
                                   excess(end / PAGES_PER_SLICE, divide_up(first, PAGES_PER_SLICE)));
         first = bits_find(set, end, SET_SIZE, true);
     }
-    return summary;
+    return pack(summary);
 }
 
 /* `half` is how many pages each child covers. */
-static struct run_summary combine(struct run_summary low, struct run_summary high, size_t half)
+static ALWAYS_INLINE uint64_t combine(uint64_t low_child, uint64_t high_child, size_t half)
 {
-    return (struct run_summary){
+    struct run_summary low = unpack(low_child), high = unpack(high_child);
+    return pack((struct run_summary){
         .leading = low.leading == half ? half + high.leading : low.leading,
         .trailing = high.trailing == half ? half + low.trailing : high.trailing,
         .longest = max_size(max_size(low.longest, high.longest), low.trailing + high.leading),
         .slices = max_size(low.slices, high.slices),
-    };
+    });
 }
 
-static bool are_equal(struct run_summary a, struct run_summary b)
+static void update(uint64_t *nodes, size_t node, uint64_t summary)
 {
-    return memcmp(&a, &b, sizeof a) == 0;
-}
-
-static void update(struct run_summary *nodes, size_t node, struct run_summary summary)
-{
-    for (size_t half = PAGES_PER_SEGMENT; !are_equal(nodes[node], summary); half *= 2) {
+    for (size_t half = PAGES_PER_SEGMENT; nodes[node] != summary; half *= 2) {
         nodes[node] = summary;
         if (node == ROOT)
             break;
-        summary = node % 2 ? combine(nodes[node - 1], summary, half)
-                           : combine(summary, nodes[node + 1], half);
         node /= 2;
+        summary = combine(nodes[2 * node], nodes[2 * node + 1], half);
     }
 }
 
@@ -86,7 +101,7 @@ static void refresh(struct run_index *index, struct page_sets sets)
 }
 
 struct search {
-    const struct run_summary *nodes;
+    const uint64_t *nodes;
     struct page_sets sets;
     size_t pages, alignment, tries_left;
 };
@@ -106,19 +121,19 @@ static size_t search_set(const struct search *search, const uint64_t *set)
 /* NOLINTNEXTLINE(misc-no-recursion): ten levels deep */
 static size_t search_node(struct search *search, size_t node, size_t first, size_t half)
 {
-    if (search->nodes[node].longest < search->pages || search->tries_left == 0)
+    if (unpack(search->nodes[node]).longest < search->pages || search->tries_left == 0)
         return RUN_NOT_FOUND;
     if (node >= FIRST_LEAF) {
         search->tries_left--;
         size_t found = search_set(search, set_at(search->sets, node));
         return found == RUN_NOT_FOUND ? found : first + found;
     }
-    const struct run_summary *children = &search->nodes[2 * node];
+    const uint64_t *children = &search->nodes[2 * node];
     size_t found = search_node(search, 2 * node, first, half / 2);
     if (found != RUN_NOT_FOUND)
         return found;
-    size_t across = align_up(first + half - children[0].trailing, search->alignment);
-    if (across + search->pages <= first + half + children[1].leading)
+    size_t across = align_up(first + half - unpack(children[0]).trailing, search->alignment);
+    if (across + search->pages <= first + half + unpack(children[1]).leading)
         return across;
     return search_node(search, 2 * node + 1, first + half, half / 2);
 }
@@ -140,11 +155,11 @@ size_t run_index_find_pages(struct run_index *index, struct page_sets sets, size
 size_t run_index_find_slices(struct run_index *index, struct page_sets sets, size_t slices)
 {
     refresh(index, sets);
-    if (index->nodes[ROOT].slices < slices)
+    if (unpack(index->nodes[ROOT]).slices < slices)
         return RUN_NOT_FOUND;
     size_t node = ROOT;
     while (node < FIRST_LEAF)
-        node = 2 * node + (index->nodes[2 * node].slices < slices);
+        node = 2 * node + (unpack(index->nodes[2 * node]).slices < slices);
     uint64_t starts = whole_slices(set_at(sets, node));
     for (size_t length = 1; length < slices; length++)
         starts &= starts >> 1;
@@ -155,11 +170,11 @@ bool run_index_is_sound(struct run_index *index, struct page_sets sets)
 {
     refresh(index, sets);
     for (size_t node = ROOT; node < COUNT_OF(index->nodes); node++) {
-        struct run_summary expected =
-            node >= FIRST_LEAF ? summarize(set_at(sets, node))
-                               : combine(index->nodes[2 * node], index->nodes[2 * node + 1],
-                                         LEAF_BYTES / PAGE_BYTES / 2 >> highest_bit(node));
-        if (!are_equal(index->nodes[node], expected))
+        uint64_t expected = node >= FIRST_LEAF
+                                ? summarize(set_at(sets, node))
+                                : combine(index->nodes[2 * node], index->nodes[2 * node + 1],
+                                          LEAF_BYTES / PAGE_BYTES / 2 >> highest_bit(node));
+        if (index->nodes[node] != expected)
             return false;
     }
     return true;

@@ -14,15 +14,9 @@ enum { SET_SIZE = 512, SET_WORDS = SET_SIZE / 64 };
 
 #define RUN_NOT_FOUND SIZE_MAX
 
-/* Lengths of runs. */
-struct run_summary {
-    uint64_t leading : 19, trailing : 19, longest : 19;
-    uint64_t slices : 7; /* most consecutive whole slices within one set */
-};
-
 struct run_index {
     uint64_t stale[SET_WORDS];
-    struct run_summary nodes[2 * SET_SIZE]; /* node n's children are 2n and 2n + 1 */
+    uint64_t nodes[2 * SET_SIZE]; /* packed summaries; node n's children are 2n and 2n + 1 */
 };
 
 /* The sets are fields of an array's elements. */

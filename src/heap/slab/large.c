@@ -28,7 +28,7 @@ void large_count_span(struct thread_heap *heap, struct span *span, ptrdiff_t spa
 
 static char *make_span(struct thread_heap *heap, struct page_request *request, enum block_kind kind)
 {
-    struct run run = thread_heap_take_pages(heap, request).run;
+    struct run run = thread_heap_take_pages(heap, request);
     if (!run.start)
         return NULL;
     struct span *span = span_slot(run.start);

@@ -103,7 +103,7 @@ void span_cache_give(struct span_cache *cache, struct run run)
     if (cache->spilled > 4 * LARGEST_LIMIT && cache->limit > PAGES_PER_MIB)
         shrink(cache, PAGES_PER_MIB);
     if (run.pages > cache->limit) {
-        spill(cache, &run, 1);
+        spill(cache, &(struct run){run.start, run.pages}, 1); /* so `run` stays in registers */
         return;
     }
     while (cache->count == SPAN_CACHE_RUNS || cache->pages + run.pages > cache->limit) {

@@ -2,7 +2,6 @@
 
 #include "heap/slab/purged_pages.h"
 #include "heap/slab/slab_purge.h"
-#include "os/memory.h"
 #include "os/relaxed.h"
 
 /* A sleeping thread keeps this many free bytes of a class, for when it wakes. */
@@ -14,6 +13,7 @@
 /* Fewer free bytes are not worth a visit while the owner sleeps. */
 #define SIZABLE_HEAP MIB
 
+/* Such a class is going to touch all of its next slab. */
 enum { SLABS_OF_A_BUSY_CLASS = 4 };
 
 STARTUP_DATA static _Atomic size_t mostly_free_heaps;
@@ -62,7 +62,7 @@ static NEVER_INLINE void adopt_slabs_of_kind(struct thread_heap *heap, size_t cl
     lock_release(&shared->lock);
 }
 
-struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_request *request)
+struct run thread_heap_take_pages(struct thread_heap *heap, struct page_request *request)
 {
     lock_acquire(&heap->lock);
     request->arena = heap->arena;
@@ -70,28 +70,29 @@ struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_r
     bool is_active = thread_heap_owner_state(heap) == OWNER_ACTIVE;
     if (!is_active)
         heap->span_cache.spilled = 0;
-    struct page_grant grant = {.run = span_cache_take(&heap->span_cache, request,
-                                                      is_active && heap->slab_bytes >= BUSY_HEAP)};
+    struct run run =
+        span_cache_take(&heap->span_cache, request, is_active && heap->slab_bytes >= BUSY_HEAP);
     bool has_runs = heap->span_cache.count > 0;
     lock_release(&heap->lock);
-    if (grant.run.start) {
+    if (run.start) {
         if (request->filling == FILLING_ZEROED)
-            pages_clear(grant.run);
-        return grant;
+            pages_clear(run);
+        return run;
     }
     bool has_rivals = relaxed_load(&mostly_free_heaps) > thread_heap_is_mostly_free(heap);
-    struct page_request first_try = *request;
-    first_try.only_if_dirty |= has_runs || has_rivals;
-    grant = pages_take(first_try);
-    if (grant.run.start || !(has_runs || has_rivals))
-        return grant;
+    bool only_if_dirty = request->only_if_dirty;
+    request->only_if_dirty |= has_runs || has_rivals;
+    run = pages_take(request);
+    request->only_if_dirty = only_if_dirty;
+    if (run.start || !(has_runs || has_rivals))
+        return run;
     /* Joined with their neighbours, the runs kept here may spare us growing. */
     lock_acquire(&heap->lock);
     span_cache_empty(&heap->span_cache);
     lock_release(&heap->lock);
     if (has_rivals)
         heap_before_growth();
-    return pages_take(*request);
+    return pages_take(request);
 }
 
 /* The heap's lock is open meanwhile. The new slab comes first, so that it does not stay empty. */
@@ -103,19 +104,16 @@ static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
                                ? FILLING_LITTLE
                                : FILLING_SURE;
     lock_release(&heap->lock);
-    struct page_grant grant = thread_heap_take_pages(
-        heap, &(struct page_request){.pages = bytes / PAGE_BYTES, .filling = filling});
-    /* One call costs less than a fault for each page, and a busy class will touch them all. */
-    if (grant.is_on_fresh_small_pages && is_busy)
-        os_populate(grant.run.start, bytes);
+    struct page_request request = {bytes / PAGE_BYTES, .filling = filling, .populates = is_busy};
+    struct run run = thread_heap_take_pages(heap, &request);
     lock_acquire(&heap->lock);
-    if (!grant.run.start)
+    if (!run.start)
         return;
-    struct run spare = {grant.run.start + bytes, grant.run.pages - bytes / PAGE_BYTES};
+    struct run spare = {run.start + bytes, run.pages - bytes / PAGE_BYTES};
     if (spare.pages > 0)
         span_cache_give(&heap->span_cache, spare);
     struct span *slab =
-        slab_create(grant.run.start, class_id, thread_heap_kind(heap), heap, heap->is_private);
+        slab_create(run.start, class_id, thread_heap_kind(heap), heap, heap->is_private);
     thread_heap_count_slab(heap, slab, 1);
     thread_heap_relist(heap, slab, LIST_PARTIAL);
     heap->partial_lists[class_id].rings[LIST_PARTIAL] = slab;
@@ -214,7 +212,7 @@ static ALWAYS_INLINE void relist_or_retire(struct thread_heap *heap, struct span
 struct put_result thread_heap_put(struct thread_heap *heap, size_t only_class, void **blocks,
                                   size_t count)
 {
-    ASSERT(lock_is_held(&heap->lock) && only_class < CLASS_COUNT);
+    ASSERT(lock_is_held(&heap->lock) && only_class < CLASS_COUNT && count <= UINT16_MAX);
     size_t class_id = only_class, foreign = 0, freed = 0, slabs = 0, all_slabs = 0;
     for (void **next = blocks, **end = blocks + count; next < end;) {
         struct span *slab = slab_of(*next);

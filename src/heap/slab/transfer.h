@@ -11,18 +11,19 @@
  */
 size_t thread_heap_take(struct thread_heap *heap, size_t class_id, void **blocks, size_t most,
                         bool may_grow);
-struct page_grant thread_heap_take_pages(struct thread_heap *heap, struct page_request *request);
+struct run thread_heap_take_pages(struct thread_heap *heap, struct page_request *request);
 
 /* Called when another thread's heap is mostly free. eviction.c defines it. */
 void heap_before_growth(void);
 
 /* The rest is called under the heap's lock. */
 
+/* It fits in two registers. */
 struct put_result {
-    size_t foreign;   /* blocks of other thread heaps, now at the front of the array */
-    size_t slabs;     /* how often the blocks led to another slab */
-    void *unfreeable; /* NULL, or the block at which the work stopped */
+    uint16_t foreign; /* blocks of other thread heaps, now at the front of the array */
+    uint16_t slabs;   /* how often the blocks led to another slab */
     enum misuse misuse;
+    void *unfreeable; /* NULL, or the block at which the work stopped */
 };
 
 /* `only_class` is 0 for blocks of any classes. */
