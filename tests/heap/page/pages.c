@@ -4,12 +4,13 @@
 
 #include "heap/page/free_pages.h"
 #include "heap/page/retention.h"
+#include "os/process.h"
 #include "tests/heap/page/leaf.h"
 #include "tests/support/cmocka.h"
 
 static struct run take(size_t pages)
 {
-    struct run run = pages_take((struct page_request){.pages = pages, .alignment = PAGE_BYTES}).run;
+    struct run run = pages_take(&(struct page_request){.pages = pages, .alignment = PAGE_BYTES});
     assert_non_null(run.start);
     return run;
 }
@@ -52,10 +53,8 @@ UNIT_TEST(only_pages_that_were_handed_out_are_cleared)
     struct run used = take(16);
     memset(used.start, 1, run_bytes(used));
     give(used);
-    struct run run =
-        pages_take(
-            (struct page_request){.pages = 64, .alignment = PAGE_BYTES, .filling = FILLING_ZEROED})
-            .run;
+    struct run run = pages_take(
+        &(struct page_request){.pages = 64, .alignment = PAGE_BYTES, .filling = FILLING_ZEROED});
     assert_ptr_equal(run.start, used.start);
     unsigned char is_resident[48] = {0};
     assert_int_equal(mincore(run_end(used), 48 * PAGE_BYTES, is_resident), 0);
@@ -70,21 +69,35 @@ UNIT_TEST(the_rest_of_a_huge_page_is_dirty_and_next_in_line)
     struct run ballast = take(16 * PAGES_PER_MIB), first = take(64);
     bool is_huge = page_counts.huge > 0;
     assert_int_equal(dirty_pages(), is_huge ? PAGES_PER_SEGMENT - 64 : 0);
-    struct page_grant second =
-        pages_take((struct page_request){.pages = 64, .alignment = PAGE_BYTES});
-    assert_ptr_equal(second.run.start, run_end(first));
-    assert_int_equal(second.is_on_fresh_small_pages, !is_huge);
-    pages_give((struct run[]){ballast, first, second.run}, 3);
+    struct run second = take(64);
+    assert_ptr_equal(second.start, run_end(first));
+    pages_give((struct run[]){ballast, first, second}, 3);
     finish();
+}
+
+UNIT_TEST(small_clean_pages_are_populated_only_on_request)
+{
+    if (getenv("EMULATOR") || os_page_size() != PAGE_BYTES)
+        skip();
+    for (int populates = 0; populates <= 1; populates++) {
+        struct run run =
+            pages_take(&(struct page_request){PAGES_PER_SLICE, .populates = populates});
+        unsigned char is_resident;
+        assert_int_equal(mincore(run_end(run) - PAGE_BYTES, PAGE_BYTES, &is_resident), 0);
+        if (madvise(run.start, 0, MADV_POPULATE_WRITE) == 0) /* from Linux 5.14 on */
+            assert_int_equal(is_resident & 1, populates);
+        give(run);
+        finish();
+    }
 }
 
 UNIT_TEST(an_aligned_hole_that_just_fits_is_reused)
 {
     struct page_request request = {16, 16 * PAGE_BYTES, .only_if_dirty = true};
     struct run low = take(16), hole = take(16), high = take(16);
-    assert_null(pages_take(request).run.start);
+    assert_null(pages_take(&request).start);
     give(hole);
-    assert_ptr_equal(pages_take(request).run.start, hole.start);
+    assert_ptr_equal(pages_take(&request).start, hole.start);
     pages_give((struct run[]){low, hole, high}, 3);
     finish();
 }
@@ -106,6 +119,7 @@ int main(void)
         cmocka_unit_test(a_run_grows_in_place_only_over_free_pages),
         cmocka_unit_test(only_pages_that_were_handed_out_are_cleared),
         cmocka_unit_test(the_rest_of_a_huge_page_is_dirty_and_next_in_line),
+        cmocka_unit_test(small_clean_pages_are_populated_only_on_request),
         cmocka_unit_test(an_aligned_hole_that_just_fits_is_reused),
         cmocka_unit_test(a_trim_unmaps_only_a_long_stretch_unless_asked),
     };

@@ -8,8 +8,7 @@
 static struct run take(size_t mib)
 {
     struct run run =
-        pages_take((struct page_request){.pages = mib * PAGES_PER_MIB, .alignment = PAGE_BYTES})
-            .run;
+        pages_take(&(struct page_request){.pages = mib * PAGES_PER_MIB, .alignment = PAGE_BYTES});
     assert_non_null(run.start);
     return run;
 }

@@ -14,8 +14,7 @@ static void *blocks[SLICE_BYTES / MIN_ALIGNMENT];
 static struct span *create_full(size_t class_id)
 {
     struct page_request request = {.pages = size_classes[class_id].slab_bytes / PAGE_BYTES};
-    struct span *slab =
-        slab_create(pages_take(request).run.start, class_id, KIND_MALLOC, NULL, false);
+    struct span *slab = slab_create(pages_take(&request).start, class_id, KIND_MALLOC, NULL, false);
     slab_take(slab, blocks, size_classes[class_id].capacity);
     return slab;
 }

@@ -12,7 +12,7 @@ UNIT_TEST(a_span_cache_earns_room_by_missing_what_it_gave_away)
         struct page_request request = {.pages = 16, .alignment = PAGE_BYTES};
         struct run run = span_cache_take(&span_cache, &request, false);
         assert_int_equal(run.pages, round < 2 ? 0 : 16);
-        span_cache_give(&span_cache, run.start ? run : pages_take(request).run);
+        span_cache_give(&span_cache, run.start ? run : pages_take(&request));
         assert_int_equal(span_cache.pages, round == 0 ? 0 : 16);
     }
     assert_int_equal(span_cache.budget.bytes, 16 * PAGE_BYTES);

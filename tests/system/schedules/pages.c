@@ -36,7 +36,7 @@ static void take(size_t actor, size_t pages)
 {
     cache_enter(thread_cache);
     struct page_request request = {.pages = pages, .alignment = PAGE_BYTES};
-    struct run run = pages_take(request).run;
+    struct run run = pages_take(&request);
     cache_leave(thread_cache);
     hold(actor, run);
 }
@@ -150,6 +150,24 @@ void two_threads_grow(void)
 void two_threads_open_a_leaf(void)
 {
     RUN(ACTOR(attach, grow), ACTOR(attach, grow));
+}
+
+static void take_slice(size_t actor)
+{
+    cache_enter(thread_cache);
+    struct run run = pages_take(&(struct page_request){.pages = PAGES_PER_SLICE});
+    cache_leave(thread_cache);
+    REQUIRE_THAT(!segment_awaits_request(segment_of(run.start)), "touched before the request");
+    hold(actor, run);
+}
+
+void two_threads_begin_a_huge_page(void)
+{
+    heap_start();
+    options.huge_pages = HUGE_PAGES_ALWAYS;
+    schedule_run(CAST(ACTOR(attach, take_slice), ACTOR(attach, take_slice)));
+    REQUIRE_THAT(page_counts.huge <= PAGES_PER_SEGMENT, "each began a huge page");
+    check_all();
 }
 
 /* Mappings. The first ones race to make the table's array. */
