@@ -190,13 +190,15 @@ CASE(random_chains_agree_with_backtrace)
         pthread_join(threads[i], NULL);
 }
 
-static volatile size_t ticks;
+static volatile size_t ticks_left;
 
 static void on_tick(int number)
 {
     (void)number;
+    if (ticks_left == 0)
+        return;
     compare_with_backtrace();
-    ticks++;
+    ticks_left--;
 }
 
 static void do_nothing(void)
@@ -204,15 +206,19 @@ static void do_nothing(void)
     KEEP_FRAME();
 }
 
-/* In prologues, epilogues and leaves; and on x86-64, whose PLT has CFI, there too. */
+/*
+ * In prologues, epilogues and leaves, and in the PLT of x86-64. That of aarch64 has no CFI, so
+ * backtrace() ends there, and nothing may go through it while ticks are left.
+ */
 CASE(a_signal_may_come_at_any_instruction)
 {
     compare_with_backtrace();
     REQUIRE(sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick}, NULL) == 0);
     chain.at_end = do_nothing;
+    ticks_left = rounds(500);
     struct itimerval often = {{0, 500}, {0, 500}};
     REQUIRE(setitimer(ITIMER_REAL, &often, NULL) == 0);
-    for (size_t enough = rounds(500); ticks < enough;) {
+    while (ticks_left > 0) {
         chain.links_left = 0;
         small_frame();
         chain.links_left = 0;
