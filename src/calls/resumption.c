@@ -186,7 +186,7 @@ static bool complete_from_kernel(int thread, const struct user_regs_struct *regi
                                      call);
 }
 
-void resumption_by_tracer(int process, int thread, struct user_regs_struct *registers,
+void resumption_by_tracer(int process, int thread, const struct user_regs_struct *registers,
                           struct call_snapshot before, struct stop stop)
 {
     struct interruption seen;
@@ -209,5 +209,5 @@ void resumption_by_tracer(int process, int thread, struct user_regs_struct *regi
         send_signal(process, thread, is_known ? call_snapshot_of(call) : before))
         return;
     if (seen.result == -EINTR && (is_known || is_noted))
-        tracee_set_result(thread, registers, call, repeat_or_end(call, history, is_noted));
+        tracee_set_result(thread, *registers, call, repeat_or_end(call, history, is_noted));
 }

@@ -25,7 +25,7 @@ void resumption_in_handler(const siginfo_t *info, ucontext_t *context, struct st
  * For a tracer that shares the memory of a stopped thread, and saw it so before the stop. If the
  * kernel will not resume the thread's call as it was, this sends it the reserved signal.
  */
-void resumption_by_tracer(int process, int thread, struct user_regs_struct *registers,
+void resumption_by_tracer(int process, int thread, const struct user_regs_struct *registers,
                           struct call_snapshot before, struct stop stop);
 
 #endif

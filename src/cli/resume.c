@@ -108,8 +108,7 @@ bool thread_resume_call(const struct remote *remote, pid_t thread,
         return finish(remote, thread, registers, call, seen.result > 0 ? seen.result : 0);
     if (seen.result != -EINTR || call->number == SYS_close)
         return false;
-    struct user_regs_struct again = *registers;
-    tracee_set_result(thread, &again, call, CALL_AGAIN);
+    tracee_set_result(thread, *registers, call, CALL_AGAIN);
     return true;
 }
 

@@ -100,12 +100,12 @@ bool tracee_interruption(const struct user_regs_struct *registers, struct interr
     return seen->call.number >= 0;
 }
 
-void tracee_set_result(int thread, struct user_regs_struct *registers,
+void tracee_set_result(int thread, struct user_regs_struct registers,
                        const struct system_call *call, long result)
 {
     (void)call;
-    registers->rax = result;
-    registers_write(thread, registers);
+    registers.rax = result;
+    registers_write(thread, &registers);
 }
 
 /* The upper half of an int's register may hold anything. */
@@ -191,12 +191,12 @@ bool tracee_interruption(const struct user_regs_struct *registers, struct interr
     return interruption_at(registers->regs, registers->sp, registers->pc, seen);
 }
 
-void tracee_set_result(int thread, struct user_regs_struct *registers,
+void tracee_set_result(int thread, struct user_regs_struct registers,
                        const struct system_call *call, long result)
 {
-    registers->regs[0] = result == CALL_AGAIN ? call->arguments[0] : (uintptr_t)result;
-    registers->pc -= result == CALL_AGAIN ? CALL_BYTES : 0;
-    registers_write(thread, registers);
+    registers.regs[0] = result == CALL_AGAIN ? call->arguments[0] : (uintptr_t)result;
+    registers.pc -= result == CALL_AGAIN ? CALL_BYTES : 0;
+    registers_write(thread, &registers);
 }
 
 /* A sleep that the kernel has once resumed goes on under the number of restart_syscall. */

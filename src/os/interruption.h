@@ -47,7 +47,7 @@ struct interruption tracee_return(const struct user_regs_struct *registers);
  */
 bool tracee_is_back_from_call(int thread, const struct user_regs_struct *registers);
 
-void tracee_set_result(int thread, struct user_regs_struct *registers,
+void tracee_set_result(int thread, struct user_regs_struct registers,
                        const struct system_call *call, long result);
 
 /* False, with nothing changed, if the part that the registers show is another. */

@@ -1,5 +1,6 @@
 #include "tests/calls/disturbance.h"
 
+#include <netinet/in.h>
 #include <pty.h>
 #include <sched.h>
 #include <spawn.h>
@@ -86,6 +87,18 @@ void open_terminal(int *ends, int fewest_bytes, int tenths)
     settings.c_cc[VMIN] = fewest_bytes;
     settings.c_cc[VTIME] = tenths;
     REQUIRE(tcsetattr(ends[1], TCSANOW, &settings) == 0);
+}
+
+void open_connection(int *ends)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t bytes = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    ends[0] = socket(AF_INET, SOCK_STREAM, 0);
+    REQUIRE(bind(listener, (void *)&address, bytes) == 0 && listen(listener, 1) == 0 &&
+            getsockname(listener, (void *)&address, &bytes) == 0 &&
+            connect(ends[0], (void *)&address, bytes) == 0);
+    ends[1] = accept(listener, NULL, NULL);
 }
 
 double now_ms(void)

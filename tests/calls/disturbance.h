@@ -18,6 +18,9 @@ pthread_t start_sleeping(void *(*body)(void *), void *argument, int *id_or_null)
 /* The master is the first end. The other is raw, with this VMIN and VTIME. */
 void open_terminal(int *ends, int fewest_bytes, int tenths);
 
+/* Over TCP, on the loopback interface. */
+void open_connection(int *ends);
+
 double now_ms(void);
 
 #endif

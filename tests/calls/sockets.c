@@ -1,0 +1,140 @@
+/* Finishing a transfer keeps to what sockets promise beside its bytes. */
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <linux/errqueue.h> /* it needs struct timespec */
+
+#include "tests/calls/disturbance.h"
+#include "tests/gc/watch.h"
+#include "tests/support/case.h"
+#include "tests/support/tasks.h"
+
+enum { BYTES = 1 << 20 };
+
+static char sent[BYTES];
+
+static void open_local_stream(int *ends)
+{
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+}
+
+static void *write_with_trailer(void *fd)
+{
+    REQUIRE(writev(*(int *)fd, (struct iovec[]){{sent, 300000}, {sent, 2}}, 2) == 300002);
+    return NULL;
+}
+
+/* The reader makes room for all, but too little for the socket to poll as ready once more. */
+CASE(transfer_waits_for_no_more_room_than_it_needs)
+{
+    static char received[200000];
+    int ends[2], id;
+    disturb();
+    open_local_stream(ends);
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){106496}, sizeof(int));
+    pthread_t writer = start_sleeping(write_with_trailer, &ends[1], &id);
+    disturb();
+    await_state(id, 'S');
+    REQUIRE(recv(ends[0], received, sizeof received, MSG_WAITALL) == sizeof received);
+    thread_join(writer);
+}
+
+static void *send_without_copying(void *fd)
+{
+    REQUIRE(send(*(int *)fd, sent, BYTES, MSG_ZEROCOPY) == BYTES);
+    return NULL;
+}
+
+/* The kernel numbers such sends, and tells by those numbers whose buffers are free again. */
+CASE(transfer_without_copying_counts_once)
+{
+    static char received[BYTES];
+    int ends[2];
+    long control[16];
+    struct msghdr notice = {.msg_control = control, .msg_controllen = sizeof control};
+    disturb();
+    open_connection(ends);
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){50000}, sizeof(int));
+    if (setsockopt(ends[1], SOL_SOCKET, SO_ZEROCOPY, &(int){1}, sizeof(int)) != 0)
+        exit_skipped("sockets always copy here");
+    pthread_t sender = start_sleeping(send_without_copying, &ends[1], NULL);
+    disturb();
+    REQUIRE(recv(ends[0], received, BYTES, MSG_WAITALL) == BYTES);
+    thread_join(sender);
+    REQUIRE(poll(&(struct pollfd){ends[1], 0, 0}, 1, -1) == 1);
+    while (recvmsg(ends[1], &notice, MSG_ERRQUEUE) >= 0)
+        REQUIRE(((struct sock_extended_err *)CMSG_DATA((struct cmsghdr *)control))->ee_data == 0);
+}
+
+struct signed_receipt {
+    int fd;
+    long bytes;
+    struct ucred sender;
+};
+
+static void *receive_four(void *context)
+{
+    struct signed_receipt *receipt = context;
+    long control[8] = {0};
+    struct msghdr message = {NULL,           0, &(struct iovec){(char[4]){0}, 4}, 1, control,
+                             sizeof control, 0};
+    receipt->bytes = recvmsg(receipt->fd, &message, MSG_WAITALL);
+    if (CMSG_FIRSTHDR(&message))
+        memcpy(&receipt->sender, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof receipt->sender);
+    return NULL;
+}
+
+/* The kernel joins no bytes of two senders, and names nobody for the end of the stream. */
+CASE(transfer_names_no_wrong_sender)
+{
+    enum { SAME_SENDER, OTHER_SENDER, END };
+    disturb();
+    for (int next = SAME_SENDER; next <= END; next++) {
+        int ends[2];
+        open_local_stream(ends);
+        setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+        REQUIRE(write(ends[1], "ab", 2) == 2);
+        struct signed_receipt receipt = {.fd = ends[0], .sender.pid = -1};
+        pthread_t reader = start_sleeping(receive_four, &receipt, NULL);
+        disturb();
+        if (next == SAME_SENDER)
+            REQUIRE(write(ends[1], "cd", 2) == 2);
+        if (next == OTHER_SENDER && fork() == 0)
+            _exit(write(ends[1], "cd", 2) != 2);
+        close(ends[1]);
+        thread_join(reader);
+        REQUIRE_THAT(next == SAME_SENDER ? receipt.bytes == 4 && receipt.sender.pid == getpid()
+                                         : receipt.bytes == 2 && (receipt.sender.pid == getpid() ||
+                                                                  receipt.sender.pid == -1),
+                     "%ld bytes came from %d in round %d", receipt.bytes, receipt.sender.pid, next);
+    }
+}
+
+static void *peek_at_name(void *fd)
+{
+    for (char name[32] = "";;) {
+        REQUIRE(recvfrom(*(int *)fd, (char[4]){0}, 4, MSG_PEEK | MSG_WAITALL, (void *)name,
+                         &(socklen_t){8}) == 2);
+        REQUIRE(name[8] == 0);
+    }
+    return NULL;
+}
+
+/* A second try would take the length of the sender's name for the size of the buffer. */
+CASE(transfer_that_peeks_at_a_local_socket_is_not_repeated)
+{
+    static int ends[2];
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    disturb();
+    open_local_stream(ends);
+    (void)snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "sender %d", getpid());
+    REQUIRE(bind(ends[1], (void *)&name, 24) == 0 && write(ends[1], "ab", 2) == 2);
+    thread_start(peek_at_name, ends);
+    for (double end = now_ms() + 100; now_ms() < end;)
+        disturb();
+}
