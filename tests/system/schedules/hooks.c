@@ -112,8 +112,10 @@ void AnnotateIgnoreWritesEnd(const char *file, int line)
     is_posting = false;
 }
 
-static void note_plain(const void *start, size_t bytes, bool writes)
+static inline void note_plain(const void *start, size_t bytes, bool writes)
 {
+    if (!schedule_is_running)
+        return;
     if (!is_posting)
         races_note_plain(start, bytes, writes);
     else if (writes && has_tried)

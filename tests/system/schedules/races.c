@@ -3,7 +3,7 @@
 #include "tests/support/require.h"
 #include "tests/system/schedules/scheduler.h"
 
-enum { WORD = 8, SLOTS = 1 << 18 };
+enum { WORD = 8, SLOTS = 1 << 16 };
 
 struct clock {
     uint32_t times[MOST_ACTORS];
@@ -15,11 +15,16 @@ enum { WRITES = 1, ATOMIC = 2, KINDS = 4 };
 /* For a word, under its address, and for an atomic, under the complement of its address. */
 static struct slot {
     uintptr_t key;
+    actor_set touchers;
     union {
         uint16_t times[MOST_ACTORS][KINDS][WORD]; /* of the last touch of each byte */
         struct clock released;
     };
 } slots[SLOTS];
+
+/* Slots are used in order, from 1, since page faults are much of the time of a run. */
+static uint16_t slot_numbers[SLOTS];
+static size_t slots_used;
 
 /* What each actor knows of the others' times. Its own is one ahead of what it has released. */
 static struct clock clocks[MOST_ACTORS];
@@ -27,16 +32,21 @@ static struct clock clocks[MOST_ACTORS];
 static struct slot *slot_of(uintptr_t key)
 {
     size_t index = key / WORD % SLOTS;
-    while (slots[index].key != key && slots[index].key != 0)
-        index = (index + 4099) % SLOTS;
-    slots[index].key = key;
-    return &slots[index];
+    for (; slot_numbers[index] != 0; index = (index + 4099) % SLOTS)
+        if (slots[slot_numbers[index]].key == key)
+            return &slots[slot_numbers[index]];
+    REQUIRE(++slots_used < SLOTS);
+    slot_numbers[index] = slots_used;
+    slots[slots_used].key = key;
+    return &slots[slots_used];
 }
 
 static void touch_bytes(size_t actor, struct slot *slot, size_t first, size_t end, size_t kind)
 {
-    for (size_t other = 0; other < MOST_ACTORS; other++)
-        for (size_t earlier = 0; other != actor && earlier < KINDS; earlier++)
+    actor_set others = slot->touchers & ~(1U << actor);
+    slot->touchers |= 1U << actor;
+    for (size_t other = 0; others >> other; other++)
+        for (size_t earlier = 0; others >> other & 1 && earlier < KINDS; earlier++)
             for (size_t i = first;
                  (kind | earlier) & WRITES && !(kind & earlier & ATOMIC) && i < end; i++)
                 REQUIRE_THAT(slot->times[other][earlier][i] <= clocks[actor].times[other],

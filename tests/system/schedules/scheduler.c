@@ -32,7 +32,7 @@ struct runner {
 
 struct schedule *schedule;
 char schedule_deaths;
-bool schedule_clocks_stand_still;
+bool schedule_clocks_stand_still, schedule_is_running;
 
 static struct runner runners[MOST_ACTORS];
 static size_t runner_count;
@@ -233,6 +233,7 @@ void schedule_run(const struct actor *actors, size_t count)
     }
     /* After the heap's key, so that its destructor comes first. */
     REQUIRE(pthread_key_create(&exit_key, on_exit_of) == 0);
+    schedule_is_running = true;
     for (size_t i = 0; i < count; i++) {
         sem_post(&runners[i].turn);
         sem_wait(&directors_turn);
@@ -244,4 +245,5 @@ void schedule_run(const struct actor *actors, size_t count)
             thread_join(exiting->thread);
         exiting = NULL;
     }
+    schedule_is_running = false;
 }

@@ -64,6 +64,9 @@ void schedule_run(const struct actor *actors, size_t count);
 /* The calling thread's number while it acts, or else MOST_ACTORS. */
 size_t schedule_actor(void);
 
+/* Spares the hooks their work while a case is prepared and checked. */
+extern bool schedule_is_running;
+
 /* For hooks.c. They do nothing on a thread that is not acting. */
 void schedule_step(struct access access);
 void schedule_await_last_read(void);
