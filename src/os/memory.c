@@ -2,16 +2,12 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/mman.h>
 
 #include "os/assertion.h"
 #include "os/compiler.h"
 #include "os/cpu.h"
 #include "os/emulation.h"
 #include "os/process.h"
-
-/* Advice that glibc 2.34 does not name. */
-enum { POPULATE_WRITE = 23, COLLAPSE = 25 };
 
 static char *address_or_null(long result)
 {
@@ -145,7 +141,7 @@ bool os_word_is_set(const void *word)
 void os_populate(void *start, size_t bytes)
 {
     if (is_whole_pages(start, bytes))
-        advise(start, bytes, POPULATE_WRITE);
+        advise(start, bytes, MADV_POPULATE_WRITE);
 }
 
 bool os_use_huge_pages(void *start, size_t bytes, bool huge)
@@ -156,7 +152,7 @@ bool os_use_huge_pages(void *start, size_t bytes, bool huge)
 /* The two errors say that this place is untouched or busy, or else that Linux is older than 6.1. */
 bool os_make_huge_page(void *start, size_t bytes)
 {
-    long result = OS_CALL(madvise, start, bytes, COLLAPSE);
+    long result = OS_CALL(madvise, start, bytes, MADV_COLLAPSE);
     return result == 0 || result == -EINVAL || result == -EAGAIN;
 }
 

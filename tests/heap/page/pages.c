@@ -1,9 +1,10 @@
 /* pages.h and purge.h. Each test starts with no dirty page. */
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "heap/page/free_pages.h"
 #include "heap/page/retention.h"
+#include "os/memory.h"
 #include "os/process.h"
 #include "tests/heap/page/leaf.h"
 #include "tests/support/cmocka.h"
@@ -79,6 +80,7 @@ UNIT_TEST(small_clean_pages_are_populated_only_on_request)
 {
     if (getenv("EMULATOR") || os_page_size() != PAGE_BYTES)
         skip();
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* a host may have huge pages as small as a slice */
     for (int populates = 0; populates <= 1; populates++) {
         struct run run =
             pages_take(&(struct page_request){PAGES_PER_SLICE, .populates = populates});
@@ -89,6 +91,7 @@ UNIT_TEST(small_clean_pages_are_populated_only_on_request)
         give(run);
         finish();
     }
+    prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
 }
 
 UNIT_TEST(an_aligned_hole_that_just_fits_is_reused)
