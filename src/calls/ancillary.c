@@ -50,9 +50,11 @@ static struct attempt await_same_sender(const struct system_call *step,
                                         const struct msghdr *receipt)
 {
     int fd = (int)step->arguments[0];
-    if (socket_option(fd, SO_DOMAIN, 0) != AF_UNIX ||
-        !(socket_option(fd, SO_PASSCRED, 0) || socket_option(fd, SO_PASSPIDFD, 0)))
+    if (socket_option(fd, SO_DOMAIN, 0) != AF_UNIX)
         return (struct attempt){.result = 1};
+    /* With no credentials to fill its buffer, the peek would be given descriptors. */
+    if (!socket_option(fd, SO_PASSCRED, 0))
+        return (struct attempt){.result = !socket_option(fd, SO_PASSPIDFD, 0)};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))] = {0};
     struct msghdr next = {.msg_iov = &(struct iovec){0},
                           .msg_iovlen = 1,

@@ -14,6 +14,10 @@
 #include "tests/support/case.h"
 #include "tests/support/tasks.h"
 
+#ifndef SO_PASSPIDFD
+#define SO_PASSPIDFD 76
+#endif
+
 enum { BYTES = 1 << 20 };
 
 static char sent[BYTES];
@@ -113,6 +117,39 @@ CASE(transfer_names_no_wrong_sender)
                                                                   receipt.sender.pid == -1),
                      "%ld bytes came from %d in round %d", receipt.bytes, receipt.sender.pid, next);
     }
+}
+
+/* It is given no descriptor of its own, since it has no room for one. */
+static void *receive_four_with_little_room(void *fd)
+{
+    struct msghdr message = {
+        NULL, 0, &(struct iovec){(char[4]){0}, 4}, 1, &(struct cmsghdr){0}, sizeof(struct cmsghdr),
+        0};
+    REQUIRE(recvmsg(*(int *)fd, &message, MSG_WAITALL) >= 2);
+    return NULL;
+}
+
+static int lowest_free_descriptor(int open_one)
+{
+    int fd = dup(open_one);
+    REQUIRE(close(fd) == 0);
+    return fd;
+}
+
+CASE(transfer_that_names_its_sender_by_a_pidfd_leaks_none)
+{
+    int ends[2];
+    disturb();
+    open_local_stream(ends);
+    if (setsockopt(ends[0], SOL_SOCKET, SO_PASSPIDFD, &(int){1}, sizeof(int)) != 0)
+        exit_skipped("sockets pass no pidfd here");
+    int lowest = lowest_free_descriptor(ends[0]);
+    REQUIRE(write(ends[1], "ab", 2) == 2);
+    pthread_t reader = start_sleeping(receive_four_with_little_room, ends, NULL);
+    disturb();
+    REQUIRE(write(ends[1], "cd", 2) == 2);
+    thread_join(reader);
+    REQUIRE(lowest_free_descriptor(ends[0]) == lowest);
 }
 
 static void *peek_at_name(void *fd)
