@@ -6,7 +6,7 @@ support_sources = \
 	tests/support/fresh.h \
 	tests/support/model.c tests/support/model.h \
 	tests/support/pages.h \
-	tests/support/dumps.c tests/support/dumps.h \
+	tests/support/mapping_flags.c tests/support/mapping_flags.h \
 	tests/support/process.c tests/support/process.h \
 	tests/support/random.h \
 	tests/support/require.c tests/support/require.h \

@@ -5,10 +5,11 @@
 /* Breaking up a huge page costs time for as long as it is in use, so it has to gain this much. */
 #define WORTH_A_SPLIT (PAGES_PER_SEGMENT / 4)
 
-static void note_change(struct leaf *leaf, size_t number, bool dirty_changed)
+void free_pages_grade(struct leaf *leaf, size_t number)
 {
     const struct segment *segment = &leaf->segments[number];
-    size_t dirty = segment->dirty_count;
+    /* A huge page that is about to be asked for would bring purged pages back. */
+    size_t dirty = segment_awaits_request(segment) ? 0 : segment->dirty_count;
     bool is_empty = segment->free_count == PAGES_PER_SEGMENT;
     bool is_worth_it =
         dirty >= (segment_is_huge(segment) ? WORTH_A_SPLIT : 1) && segment != leaf->arena->frontier;
@@ -17,6 +18,11 @@ static void note_change(struct leaf *leaf, size_t number, bool dirty_changed)
     bits_put(leaf->grades[GRADE_WORTH_PURGING], number, is_worth_it);
     bits_put(leaf->grades[GRADE_DIRTY], number, dirty > 0);
     bits_put(leaf->grades[GRADE_EMPTY], number, is_empty);
+}
+
+static void note_change(struct leaf *leaf, size_t number, bool dirty_changed)
+{
+    free_pages_grade(leaf, number);
     run_index_touch(&leaf->free_index, number);
     if (dirty_changed)
         run_index_touch(&leaf->dirty_index, number);

@@ -18,6 +18,9 @@ void free_pages_add(struct run run, bool are_dirty);
 /* Returns how many of them were dirty. */
 size_t free_pages_remove(struct run run);
 
+/* Those two grade their segments. This is for one whose request for a huge page has changed. */
+void free_pages_grade(struct leaf *leaf, size_t number);
+
 /* How many pages in `state` follow one another from `start` on in its leaf, up to `most`. */
 size_t free_pages_at(const char *start, enum page_state state, size_t most);
 

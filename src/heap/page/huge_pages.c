@@ -14,6 +14,7 @@ enum { MOST_EDGES = 64 };
 /* By a kernel without them, by a sandbox, or at vm.max_map_count. */
 STARTUP_DATA static _Atomic bool was_refused;
 STARTUP_DATA static _Atomic size_t later_start;
+STARTUP_DATA _Atomic size_t huge_page_objections;
 
 void huge_pages_put_off(size_t bytes)
 {
@@ -36,12 +37,15 @@ bool huge_pages_are_possible(size_t pages)
             huge_pages_are_forced());
 }
 
-bool huge_pages_ask(struct run run)
+bool huge_pages_ask(struct run run, size_t objections)
 {
-    bool is_granted = os_use_huge_pages(run.start, run_bytes(run), true);
-    if (!is_granted)
+    if (!os_use_huge_pages(run.start, run_bytes(run), true)) {
         atomic_store_explicit(&was_refused, true, memory_order_relaxed);
-    return is_granted;
+        return false;
+    }
+    /* Sequentially consistent, pairs with alterations_note(); the kernel orders the two calls. */
+    return atomic_load(&huge_page_objections) == objections ||
+           !os_use_huge_pages(run.start, run_bytes(run), false);
 }
 
 void huge_pages_keep_out_if_told(struct run run)

@@ -16,8 +16,14 @@ bool huge_pages_are_forced(void);
 /* From now on, a heap below this size gets none unless they are forced. */
 void huge_pages_put_off(size_t bytes);
 
-/* With no lock held, for whole segments. */
-bool huge_pages_ask(struct run run);
+/* Goes up just before the program gives a block in a segment MADV_NOHUGEPAGE. */
+extern INTERNAL _Atomic size_t huge_page_objections;
+
+/*
+ * With no lock held, for whole segments. `objections` is that count from before any of their pages
+ * went to the program. The request may have overtaken a later one, and is then withdrawn.
+ */
+bool huge_pages_ask(struct run run, size_t objections);
 
 /* For all new memory of the heap's. Only SCALEMM_HUGE_PAGES=never overrides the host. */
 void huge_pages_keep_out_if_told(struct run run);

@@ -95,13 +95,15 @@ static void open_rest(struct run rest)
     free_pages_add(rest, true);
 }
 
-static bool ask_for(struct run segments)
+static bool ask_for(struct run segments, size_t objections)
 {
     struct leaf *leaf = leaf_of(segments.start);
-    size_t first = segment_number(segments.start);
-    bool is_huge = huge_pages_ask(segments);
+    size_t first = segment_number(segments.start), end = first + segments.pages / PAGES_PER_SEGMENT;
+    bool is_huge = huge_pages_ask(segments, objections);
     lock_acquire(&leaf->arena->lock);
-    huge_pages_note(leaf, first, first + segments.pages / PAGES_PER_SEGMENT, is_huge);
+    huge_pages_note(leaf, first, end, is_huge);
+    free_pages_grade(leaf, first);
+    free_pages_grade(leaf, end - 1);
     lock_release(&leaf->arena->lock);
     return is_huge;
 }
@@ -109,9 +111,10 @@ static bool ask_for(struct run segments)
 /* A touch before the request would make the page small. Asking too is quicker than waiting. */
 static void help_to_ask(struct run run)
 {
+    size_t objections = atomic_load(&huge_page_objections); /* before the look at a segment */
     for (size_t i = segment_number(run.start); i <= segment_number(run_end(run) - 1); i++)
         if (unlikely(segment_awaits_request(&leaf_of(run.start)->segments[i])))
-            ask_for(segments_run(leaf_of(run.start), i, i + 1));
+            ask_for(segments_run(leaf_of(run.start), i, i + 1), objections);
 }
 
 /* Releases the arena's lock, and returns whether the pages are huge. */
@@ -125,12 +128,13 @@ static bool take_free(struct run run, bool wants_huge)
                        excess((uintptr_t)run_end(huge), (uintptr_t)run_end(run)) / PAGE_BYTES};
     size_t ahead = head.pages + tail.pages;
     size_t growth = ahead + run.pages - free_pages_remove(run);
+    size_t objections = atomic_load(&huge_page_objections);
     open_rest(head);
     open_rest(tail);
     lock_release(&leaf->arena->lock);
     retention_note_reused();
     retention_note_growth(growth, ahead);
-    bool is_huge = growth > 0 && huge.pages > 0 && ask_for(huge);
+    bool is_huge = growth > 0 && huge.pages > 0 && ask_for(huge, objections);
     help_to_ask(run);
     return is_huge;
 }

@@ -15,6 +15,8 @@ void alterations_note(const void *address, enum alteration alteration)
     const struct span *span = span_find(address);
     if (!span)
         mapping_note_alterations(address, alteration);
+    else if (declines)
+        atomic_fetch_add(&huge_page_objections, 1);
     const char *start = span && !span->class_id ? *(char *const volatile *)&span->start : NULL;
     struct segment *segment = start ? segment_find(start) : NULL;
     if (!segment)

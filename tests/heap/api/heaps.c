@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "tests/support/case.h"
-#include "tests/support/dumps.h"
+#include "tests/support/mapping_flags.h"
 #include "tests/support/process.h"
 #include "tests/support/random.h"
 #include "tests/support/stamp.h"

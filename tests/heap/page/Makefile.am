@@ -33,7 +33,8 @@ tests_heap_page_advice_LDADD = libscalemm.la $(test_support)
 tests_heap_page_advice_LDFLAGS = -no-install
 tests_heap_page_usage_usage_SOURCES = $(case_main) $(insider) \
 	tests/heap/page/usage/usage.c tests/heap/page/usage/usage.h tests/heap/page/usage/aligned.c \
-	tests/heap/page/usage/huge_pages.c tests/heap/page/usage/retention.c \
-	tests/heap/page/usage/sleepers.c
+	tests/heap/page/usage/huge_pages.c tests/heap/page/usage/late_requests.c \
+	tests/heap/page/usage/retention.c tests/heap/page/usage/sleepers.c
 tests_heap_page_usage_usage_LDADD = $(test_support) libnames.la libcore.la
-tests_heap_page_usage_usage_LDFLAGS = $(insider_flags) -Wl,--undefined=smm_owns,--undefined=smm_is_active
+tests_heap_page_usage_usage_LDFLAGS = $(insider_flags) -Wl,--wrap=os_use_huge_pages \
+	-Wl,--undefined=smm_owns,--undefined=smm_is_active

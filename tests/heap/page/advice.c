@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "tests/support/case.h"
+#include "tests/support/mapping_flags.h"
 #include "tests/support/pages.h"
 #include "tests/support/process.h"
 #include "tests/support/tasks.h"
@@ -20,28 +21,10 @@ enum { COLLAPSE = 25 }; /* Linux 6.1 */
 
 void *rallocx(void *block, size_t size, int flags);
 
-/* `flag` is one of the VmFlags of proc(5), between spaces. */
-static bool has_flag(const void *address, const char *flag)
-{
-    char line[512];
-    bool is_within = false, is_found = false;
-    FILE *file = fopen("/proc/self/smaps", "r");
-    REQUIRE(file);
-    while (fgets(line, sizeof line, file)) {
-        char *rest;
-        size_t start = strtoull(line, &rest, 16);
-        if (*rest == '-')
-            is_within = start <= (size_t)address && (size_t)address < strtoull(rest + 1, NULL, 16);
-        is_found |= is_within && strncmp(line, "VmFlags:", 8) == 0 && strstr(line, flag);
-    }
-    REQUIRE(fclose(file) == 0);
-    return is_found;
-}
-
 CASE(new_memory_keeps_the_hosts_setting)
 {
     for (size_t tier = 0; tier < TIER_COUNT; tier++)
-        REQUIRE(!has_flag(opaque(calloc(1, tier_sizes[tier])), " nh "));
+        REQUIRE(!mapping_has_flag(opaque(calloc(1, tier_sizes[tier])), " nh "));
 }
 
 /* calloc's blocks are guessed sparse, so there the huge pages are the program's own doing. */
@@ -80,7 +63,8 @@ CASE(a_block_that_declines_huge_pages_is_resized_without_them)
         char *block = advised(calloc(1, sizes[first]), sizes[first], MADV_NOHUGEPAGE);
         for (const size_t *size = sizes + first + 1; size < sizes + COUNT_OF(sizes); size++) {
             block = resized(block, *size);
-            REQUIRE_THAT(has_flag(block, " nh ") && has_flag(block + *size - 1, " nh "),
+            REQUIRE_THAT(mapping_has_flag(block, " nh ") &&
+                             mapping_has_flag(block + *size - 1, " nh "),
                          "from %zu to %zu KiB", sizes[first] / KIB, *size / KIB);
         }
         free(block);
@@ -92,7 +76,7 @@ CASE(a_block_that_declines_them_in_part_is_copied_without_them)
 {
     skip_without_huge_pages();
     char *block = resized(advised(calloc(1, 64 * MIB), 60 * MIB, MADV_NOHUGEPAGE), 128 * MIB);
-    REQUIRE(!has_flag(block, " hg "));
+    REQUIRE(!mapping_has_flag(block, " hg "));
     free(block);
 }
 
@@ -101,9 +85,9 @@ CASE(one_block_does_not_decline_them_for_another)
     skip_without_huge_pages();
     advised(malloc(MIB), MIB, MADV_NOHUGEPAGE);
     char *block = advised(malloc(8 * MIB), 8 * MIB, MADV_DONTDUMP);
-    REQUIRE(!has_flag(resized(block, 64 * MIB) + 32 * MIB, " nh "));
+    REQUIRE(!mapping_has_flag(resized(block, 64 * MIB) + 32 * MIB, " nh "));
     advised(calloc(1, 64 * MIB), 64 * MIB, MADV_NOHUGEPAGE);
-    REQUIRE(has_flag(resized(opaque(calloc(1, 64 * MIB)), 128 * MIB), " hg "));
+    REQUIRE(mapping_has_flag(resized(opaque(calloc(1, 64 * MIB)), 128 * MIB), " hg "));
 }
 
 /* glibc never copies a block that shrinks. */
@@ -133,7 +117,7 @@ CASE(a_secret_block_with_a_guard_page_stays_out_of_dumps_as_it_shrinks_and_grows
 {
     char *block = smm_heap_malloc(smm_heap_create(SMM_HEAP_NO_DUMP), 40 * MIB);
     REQUIRE(mprotect(block + 8 * MIB, page_size(), PROT_NONE) == 0);
-    REQUIRE(has_flag(resized(resized(block, MIB), 30 * MIB) + 20 * MIB, " dd "));
+    REQUIRE(mapping_has_flag(resized(resized(block, MIB), 30 * MIB) + 20 * MIB, " dd "));
 }
 
 /* Some modes fill a block as it is freed. */
@@ -162,8 +146,8 @@ CASE(an_advised_block_that_shrinks_gives_its_tail_back)
     for (size_t i = 0; i < 20; i++) {
         char *block = memset(advised(valloc(16 * MIB), 16 * MIB, MADV_DONTDUMP), 1, 16 * MIB);
         block = resized(block, 64 * KIB);
-        REQUIRE(block[64 * KIB - 1] == 1 && has_flag(block, " dd "));
-        REQUIRE(!has_flag(block + MIB, " dd "));
+        REQUIRE(block[64 * KIB - 1] == 1 && mapping_has_flag(block, " dd "));
+        REQUIRE(!mapping_has_flag(block + MIB, " dd "));
     }
     REQUIRE_THAT(resident_bytes() < 64 * MIB, "%zu MiB", resident_bytes() / MIB);
 }
@@ -176,7 +160,7 @@ static bool successor_has_flag(int advice, const char *flag)
     free(memset(block, 1, 8 * MIB));
     block = opaque(malloc(8 * MIB));
     REQUIRE((uintptr_t)block == place);
-    return has_flag(block + 4 * MIB, flag);
+    return mapping_has_flag(block + 4 * MIB, flag);
 }
 
 CASE(nohugepage_is_not_passed_on)
@@ -302,7 +286,7 @@ CASE(a_mapping_over_a_block_stays_as_the_block_shrinks)
     char *block = opaque(valloc(64 * MIB));
     REQUIRE(mmap(block, page_size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED,
                  -1, 0) == block);
-    REQUIRE(has_flag(resized(block, 16 * KIB), " sh "));
+    REQUIRE(mapping_has_flag(resized(block, 16 * KIB), " sh "));
 }
 
 CASE(a_lock_ends_with_its_block)
@@ -311,7 +295,7 @@ CASE(a_lock_ends_with_its_block)
     const void *place = opaque(block);
     if (mlock(block, MIB) != 0)
         exit_skipped("may not lock 1 MiB");
-    REQUIRE(has_flag(place, " lo "));
+    REQUIRE(mapping_has_flag(place, " lo "));
     free(block);
-    REQUIRE(!has_flag(place, " lo "));
+    REQUIRE(!mapping_has_flag(place, " lo "));
 }

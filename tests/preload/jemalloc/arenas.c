@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "tests/preload/jemalloc/control.h"
-#include "tests/support/dumps.h"
+#include "tests/support/mapping_flags.h"
 #include "tests/support/process.h"
 #include "tests/support/stamp.h"
 

@@ -1,4 +1,4 @@
-#include "tests/support/dumps.h"
+#include "tests/support/mapping_flags.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 
 #include "tests/support/require.h"
 
-bool is_dumped(const void *address)
+bool mapping_has_flag(const void *address, const char *flag)
 {
     char line[4096], *rest;
     bool is_there = false;
@@ -21,5 +21,5 @@ bool is_dumped(const void *address)
                 start <= (uintptr_t)address && (uintptr_t)address < strtoull(rest + 1, NULL, 16);
     }
     fclose(file);
-    return !strstr(line, " dd");
+    return strstr(line, flag);
 }
