@@ -19,8 +19,10 @@ enum { KEY = 9, COUNT = 320, SIZE = 32000, SURVIVOR_EVERY = 20 };
 static void *blocks[COUNT];
 static sem_t is_asleep, may_wake;
 
-/* From heap/api/slow_paths.h, whose other names clash with the tests'. */
+/* From heap/api/slow_paths.h and heap/base/meta.h, whose other names clash with the tests'. */
 void *plain_allocate(size_t size, size_t alignment, bool zeroed);
+void *meta_allocate(size_t bytes);
+size_t meta_bytes(void);
 
 static void *stamp_over(void *block, size_t size, unsigned char old_key, size_t old_size)
 {
@@ -197,18 +199,66 @@ static void *set_key(void *key)
     return NULL;
 }
 
-/* Under a limit of 24 MiB. */
-CASE(running_short)
+static void run_thread_with_last_words(void (*destructor)(void *))
 {
     pthread_key_t key;
     pthread_t thread;
-    outgrow(8 * MIB, 16 * MIB); /* there is no room for a copy */
-    make_way();
-    REQUIRE(pthread_key_create(&key, work_while_exiting) == 0);
+    REQUIRE(pthread_key_create(&key, destructor) == 0);
     if (pthread_create(&thread, NULL, set_key, &key) == 0)
         thread_join(thread);
     else
         REQUIRE(faults_have_begun());
+}
+
+/* Under a limit of 24 MiB. */
+CASE(running_short)
+{
+    outgrow(8 * MIB, 16 * MIB); /* there is no room for a copy */
+    make_way();
+    run_thread_with_last_words(work_while_exiting);
     REQUIRE(!faults_are_over() || stamped(20 * MIB));
+    REQUIRE(smm_heap_check() == 0);
+}
+
+/* It fills a chunk of the heap's own memory, so the next record that `work` makes needs mmap. */
+static void with_no_room_for_records(void (*work)(void))
+{
+    meta_allocate(4 * MIB - 64);
+    size_t before = meta_bytes();
+    work();
+    REQUIRE(meta_bytes() > before || faults_have_begun());
+}
+
+static void grow_the_table_of_mappings(void)
+{
+    enum { MAPPINGS = 12 };
+    for (size_t i = 0; i < MAPPINGS; i++)
+        blocks[i] = stamped_mapping(SIZE);
+    for (size_t i = 0; i < MAPPINGS; i++)
+        release(blocks[i], SIZE);
+}
+
+static void grow_the_heap(void)
+{
+    release(stamped(16 * MIB), 16 * MIB);
+}
+
+static void grow_while_exiting(void *unused)
+{
+    (void)unused;
+    with_no_room_for_records(grow_the_heap);
+}
+
+static void start_a_thread(void)
+{
+    run_thread_with_last_words(grow_while_exiting);
+}
+
+CASE(keeping_records)
+{
+    release(stamped(SIZE), SIZE);
+    with_no_room_for_records(grow_the_table_of_mappings);
+    with_no_room_for_records(start_a_thread);
+    REQUIRE(!faults_are_over() || stamped_mapping(4 * MIB));
     REQUIRE(smm_heap_check() == 0);
 }
