@@ -6,7 +6,7 @@
  * sizes in fashion change, and now and then a child is forked. It fails on a damaged block or heap,
  * or if its memory grows by more than 5% and an allowance for noise.
  *
- * With 0 seconds it replays one cycle of rounds five times, so that only the heap can differ
+ * With 0 seconds it keeps replaying one cycle of rounds, so that only the heap can differ
  * between them, and NOISE_MIB is the allowance. Otherwise the requests never repeat.
  */
 #include <malloc.h>
@@ -34,8 +34,8 @@ enum {
     FASHIONS = 3,
     CYCLE = THREADS * FASHIONS,
     ROUNDS_PER_FORK = 6,
-    WARM_UP = 3 * CYCLE,
-    LEAST_ROUNDS = WARM_UP + 8 * CYCLE,
+    WARM_UP = 7 * CYCLE, /* the heap takes so long to reach its level */
+    LEAST_ROUNDS = WARM_UP + 16 * CYCLE,
     MOST_ROUNDS = 1 << 22,
     KEY = 3,
 };
