@@ -23,32 +23,31 @@ static void attach(size_t actor)
     current_cache();
 }
 
-/* Pages are marked as their thread's. To save faults, just enough to show any overlap. */
-static size_t next_marked(size_t page)
-{
-    return page < FEW_PAGES ? page + 1 : page + FEW_PAGES;
-}
-
+/* The pages are marked as this thread's. */
 static void hold(size_t actor, struct run run)
 {
     REQUIRE(run.start);
     held[actor] = run;
-    for (size_t page = 0; page < run.pages; page = next_marked(page))
-        run.start[page * PAGE_BYTES] = (char)('A' + actor);
+    for (char *page = run.start; page < run_end(run); page += PAGE_BYTES)
+        *page = (char)('A' + actor);
+}
+
+static struct run take_run(size_t pages, size_t alignment)
+{
+    cache_enter(thread_cache);
+    struct run run = pages_take(&(struct page_request){.pages = pages, .alignment = alignment});
+    cache_leave(thread_cache);
+    return run;
 }
 
 static void take(size_t actor, size_t pages)
 {
-    cache_enter(thread_cache);
-    struct page_request request = {.pages = pages, .alignment = PAGE_BYTES};
-    struct run run = pages_take(&request);
-    cache_leave(thread_cache);
-    hold(actor, run);
+    hold(actor, take_run(pages, PAGE_BYTES));
 }
 
 static void check_held(size_t actor)
 {
-    for (size_t page = 0; page < held[actor].pages; page = next_marked(page))
+    for (size_t page = 0; page < held[actor].pages; page++)
         REQUIRE_THAT(held[actor].start[page * PAGE_BYTES] == (char)('A' + actor),
                      "a page was wiped, or given to two threads");
 }
@@ -159,9 +158,7 @@ void two_threads_open_a_leaf(void)
 
 static void take_slice(size_t actor)
 {
-    cache_enter(thread_cache);
-    struct run run = pages_take(&(struct page_request){.pages = PAGES_PER_SLICE});
-    cache_leave(thread_cache);
+    struct run run = take_run(PAGES_PER_SLICE, 0);
     REQUIRE_THAT(!segment_awaits_request(segment_of(run.start)), "touched before the request");
     hold(actor, run);
 }

@@ -1,6 +1,5 @@
 /* What other threads do while one is about to ask for a huge page. */
 #include <malloc.h>
-#include <scalemm.h>
 #include <sched.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -103,9 +102,7 @@ CASE(a_late_request_brings_back_no_purged_pages_unseen)
     malloc_trim(0);
     sem_post(&may_ask);
     thread_join(thread);
-    struct smm_stats stats;
-    smm_stats_get(&stats, sizeof stats);
-    REQUIRE_AT_MOST(resident_bytes(), stats.resident_bytes + MIB);
+    REQUIRE_AT_MOST(resident_bytes(), heap_stats().resident_bytes + MIB);
     malloc_trim(0);
     REQUIRE(mallinfo2().keepcost == 0);
 }
