@@ -20,6 +20,7 @@ libc_sources += \
 	preload/jemalloc_names.h \
 	preload/jemalloc_stats.c preload/jemalloc_stats.h \
 	preload/libc_names.h \
+	preload/limit_wrappers.c \
 	preload/loader_wrappers.c \
 	preload/malloc_extras.c \
 	preload/malloc_family.c \

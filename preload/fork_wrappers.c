@@ -33,7 +33,7 @@ __attribute__((weak)) int __register_atfork(void (*prepare)(void), void (*parent
 }
 
 /* From glibc 2.41 on, fork takes the lock on the list of popen's streams. */
-EXPORTED __attribute__((weak)) FILE *popen(const char *command, const char *mode)
+WRAPPER FILE *popen(const char *command, const char *mode)
 {
     __typeof__(&popen) next = (__typeof__(&popen))wrapped_successor(WRAPPED_POPEN);
     /* Another library's popen may fork. */

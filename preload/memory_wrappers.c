@@ -8,15 +8,10 @@
 #include <sys/shm.h>
 
 #include "heap/api/trim.h"
+#include "heap/page/address_limits.h"
 #include "heap/page/retention.h"
-#include "heap/slab/alterations.h"
-#include "preload/libc_names.h"
+#include "heap/slab/attributes.h"
 #include "preload/wrapped.h"
-
-/* Weak, so that a program with its own can be linked with the archive. */
-#define WRAPPER EXPORTED __attribute__((weak))
-
-#define SUCCESSOR(name, function) ((__typeof__(name) *)wrapped_successor(function))
 
 enum { GUARD_INSTALL = 102 }; /* Linux 6.13 */
 
@@ -38,17 +33,29 @@ WRAPPER int madvise(void *start, size_t bytes, int advice)
     return SUCCESSOR(madvise, WRAPPED_MADVISE)(start, bytes, advice);
 }
 
+static int after_protecting(void *start, size_t bytes, int protection, int result)
+{
+    bool allows_all = protection == (PROT_READ | PROT_WRITE | PROT_EXEC);
+    if (result == 0)
+        attributes_note(start, bytes, allows_all ? ALTERATION_EXECUTABLE : 0,
+                        ALTERATION_EXECUTABLE);
+    return result;
+}
+
 WRAPPER int mprotect(void *start, size_t bytes, int protection)
 {
     if (protection != (PROT_READ | PROT_WRITE))
         note(start, bytes, ALTERATION_OTHER);
-    return SUCCESSOR(mprotect, WRAPPED_MPROTECT)(start, bytes, protection);
+    return after_protecting(start, bytes, protection,
+                            SUCCESSOR(mprotect, WRAPPED_MPROTECT)(start, bytes, protection));
 }
 
 WRAPPER int pkey_mprotect(void *start, size_t bytes, int protection, int key)
 {
     note(start, bytes, ALTERATION_OTHER);
-    return SUCCESSOR(pkey_mprotect, WRAPPED_PKEY_MPROTECT)(start, bytes, protection, key);
+    return after_protecting(
+        start, bytes, protection,
+        SUCCESSOR(pkey_mprotect, WRAPPED_PKEY_MPROTECT)(start, bytes, protection, key));
 }
 
 /* After a call has failed. The kernel's limits count all that is mapped, our free pages too. */
@@ -117,21 +124,35 @@ static void note_locked(const void *start, size_t bytes)
         note(start, bytes, ALTERATION_OTHER);
 }
 
+static int after_locking(const void *start, size_t bytes, unsigned flags, int result)
+{
+    if (result == 0 && !retention_keeps_all())
+        attributes_note(start, bytes,
+                        flags & MLOCK_ONFAULT ? ALTERATION_LOCKED_ON_FAULT : ALTERATION_LOCKED,
+                        LOCKS);
+    return result;
+}
+
 WRAPPER int mlock(const void *start, size_t bytes)
 {
     note_locked(start, bytes);
-    return SUCCESSOR(mlock, WRAPPED_MLOCK)(start, bytes);
+    return after_locking(start, bytes, 0, SUCCESSOR(mlock, WRAPPED_MLOCK)(start, bytes));
 }
 
 WRAPPER int mlock2(const void *start, size_t bytes, unsigned flags)
 {
     note_locked(start, bytes);
-    return SUCCESSOR(mlock2, WRAPPED_MLOCK2)(start, bytes, flags);
+    return after_locking(start, bytes, flags,
+                         SUCCESSOR(mlock2, WRAPPED_MLOCK2)(start, bytes, flags));
 }
 
 WRAPPER int mlockall(int flags)
 {
     __typeof__(mlockall) *next = SUCCESSOR(mlockall, WRAPPED_MLOCKALL);
     int result = next(flags);
-    return result != 0 && has_made_way(heap_make_way) ? next(flags) : result;
+    if (result != 0 && has_made_way(heap_make_way))
+        result = next(flags);
+    if (result == 0)
+        address_limits_note_locking(flags & MCL_FUTURE);
+    return result;
 }

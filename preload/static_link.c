@@ -75,6 +75,16 @@ static int lock_all(int flags)
     return (int)syscall(SYS_mlockall, flags);
 }
 
+static int exchange_limit(pid_t process, int resource, const void *limit, void *old)
+{
+    return (int)syscall(SYS_prlimit64, process, resource, limit, old);
+}
+
+static int set_limit(int resource, const void *limit)
+{
+    return exchange_limit(0, resource, limit, NULL);
+}
+
 void *static_link_successor(enum wrapped function)
 {
     void *successors[WRAPPED_COUNT] = {
@@ -93,7 +103,11 @@ void *static_link_successor(enum wrapped function)
         [WRAPPED_MUNMAP] = (void *)unmap,
         [WRAPPED_PKEY_MPROTECT] = (void *)protect_with_key,
         [WRAPPED_POPEN] = (void *)_IO_popen,
+        [WRAPPED_PRLIMIT] = (void *)exchange_limit,
+        [WRAPPED_PRLIMIT64] = (void *)exchange_limit,
         [WRAPPED_REGISTER_ATFORK] = (void *)register_nothing,
+        [WRAPPED_SETRLIMIT] = (void *)set_limit,
+        [WRAPPED_SETRLIMIT64] = (void *)set_limit,
         [WRAPPED_SHMAT] = (void *)attach,
     };
     return successors[function];

@@ -10,15 +10,17 @@ static void *_Atomic successors[WRAPPED_COUNT];
 const char *wrapped_name(enum wrapped function)
 {
     static const char names[WRAPPED_COUNT][20] = {
-        [WRAPPED_DLMOPEN] = "dlmopen",   [WRAPPED_DLOPEN] = "dlopen",
-        [WRAPPED_DLSYM] = "dlsym",       [WRAPPED_DLVSYM] = "dlvsym",
-        [WRAPPED_MADVISE] = "madvise",   [WRAPPED_MLOCK] = "mlock",
-        [WRAPPED_MLOCK2] = "mlock2",     [WRAPPED_MLOCKALL] = "mlockall",
-        [WRAPPED_MMAP] = "mmap",         [WRAPPED_MMAP64] = "mmap64",
-        [WRAPPED_MPROTECT] = "mprotect", [WRAPPED_MREMAP] = "mremap",
-        [WRAPPED_MUNMAP] = "munmap",     [WRAPPED_PKEY_MPROTECT] = "pkey_mprotect",
-        [WRAPPED_POPEN] = "popen",       [WRAPPED_REGISTER_ATFORK] = "__register_atfork",
-        [WRAPPED_RECVMSG] = "recvmsg",   [WRAPPED_SHMAT] = "shmat",
+        [WRAPPED_DLMOPEN] = "dlmopen",     [WRAPPED_DLOPEN] = "dlopen",
+        [WRAPPED_DLSYM] = "dlsym",         [WRAPPED_DLVSYM] = "dlvsym",
+        [WRAPPED_MADVISE] = "madvise",     [WRAPPED_MLOCK] = "mlock",
+        [WRAPPED_MLOCK2] = "mlock2",       [WRAPPED_MLOCKALL] = "mlockall",
+        [WRAPPED_MMAP] = "mmap",           [WRAPPED_MMAP64] = "mmap64",
+        [WRAPPED_MPROTECT] = "mprotect",   [WRAPPED_MREMAP] = "mremap",
+        [WRAPPED_MUNMAP] = "munmap",       [WRAPPED_PKEY_MPROTECT] = "pkey_mprotect",
+        [WRAPPED_POPEN] = "popen",         [WRAPPED_REGISTER_ATFORK] = "__register_atfork",
+        [WRAPPED_RECVMSG] = "recvmsg",     [WRAPPED_SHMAT] = "shmat",
+        [WRAPPED_PRLIMIT] = "prlimit",     [WRAPPED_PRLIMIT64] = "prlimit64",
+        [WRAPPED_SETRLIMIT] = "setrlimit", [WRAPPED_SETRLIMIT64] = "setrlimit64",
     };
     return names[function];
 }

@@ -3,6 +3,12 @@
 #define PRELOAD_WRAPPED_H
 
 #include "os/compiler.h"
+#include "preload/libc_names.h"
+
+/* Weak, so that a program with its own can be linked with the archive. */
+#define WRAPPER EXPORTED __attribute__((weak))
+
+#define SUCCESSOR(name, function) ((__typeof__(name) *)wrapped_successor(function))
 
 enum wrapped {
     WRAPPED_DLMOPEN,
@@ -21,8 +27,12 @@ enum wrapped {
     WRAPPED_MUNMAP,
     WRAPPED_PKEY_MPROTECT,
     WRAPPED_POPEN,
+    WRAPPED_PRLIMIT,
+    WRAPPED_PRLIMIT64,
     WRAPPED_RECVMSG,
     WRAPPED_REGISTER_ATFORK,
+    WRAPPED_SETRLIMIT,
+    WRAPPED_SETRLIMIT64,
     WRAPPED_SHMAT,
     WRAPPED_COUNT
 };

@@ -33,6 +33,7 @@ core_sources += \
 	src/heap/cache/private_list.c src/heap/cache/private_list.h \
 	src/heap/cache/takeover.c src/heap/cache/takeover.h \
 	src/heap/cache/threads.c src/heap/cache/threads.h \
+	src/heap/page/address_limits.c src/heap/page/address_limits.h \
 	src/heap/page/address_space.c src/heap/page/address_space.h \
 	src/heap/page/arena.c src/heap/page/arena.h \
 	src/heap/page/density.c src/heap/page/density.h \
@@ -48,6 +49,7 @@ core_sources += \
 	src/heap/page/run_index.c src/heap/page/run_index.h \
 	src/heap/page/span.c src/heap/page/span.h \
 	src/heap/slab/alterations.c src/heap/slab/alterations.h \
+	src/heap/slab/attributes.c src/heap/slab/attributes.h \
 	src/heap/slab/batch_pool.c src/heap/slab/batch_pool.h \
 	src/heap/slab/bitmap_lines.c src/heap/slab/bitmap_lines.h \
 	src/heap/slab/block_table.c src/heap/slab/block_table.h \

@@ -161,6 +161,24 @@ bool os_keep_out_of_dumps(void *start, size_t bytes)
     return advise(start, bytes, MADV_DONTDUMP);
 }
 
+bool os_make_executable(void *start, size_t bytes)
+{
+    ASSERT(is_whole_pages(start, bytes));
+    return OS_CALL(mprotect, start, bytes, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+}
+
+bool os_lock(void *start, size_t bytes, bool only_once_touched)
+{
+    return (only_once_touched ? OS_CALL(mlock2, start, bytes, MLOCK_ONFAULT)
+                              : OS_CALL(mlock, start, bytes)) == 0;
+}
+
+/* This advice does no harm, and the kernel refuses it for locked pages. */
+bool os_is_locked(void *page)
+{
+    return OS_CALL(madvise, page, os_page_size(), MADV_COLD) == -EINVAL;
+}
+
 void os_split_huge_page(void *page)
 {
     advise(page, os_page_size(), MADV_COLD);

@@ -68,6 +68,11 @@ bool os_use_huge_pages(void *start, size_t bytes, bool huge);
 bool os_make_huge_page(void *start, size_t bytes);
 
 bool os_keep_out_of_dumps(void *start, size_t bytes);
+bool os_make_executable(void *start, size_t bytes);
+bool os_lock(void *start, size_t bytes, bool only_once_touched);
+
+/* Before Linux 5.4 it says so of every page. */
+bool os_is_locked(void *page);
 
 /* Splits the huge page at `page`: discarding part of an unsplit one frees nothing. */
 void os_split_huge_page(void *page);

@@ -42,6 +42,7 @@ static void check_segment(struct check *check, const struct leaf *leaf, size_t n
                "F3: a segment's counts are wrong", start);
     sum->mapped += segment_is_mapped(segment) ? PAGES_PER_SEGMENT : 0;
     sum->huge += segment_is_huge(segment) ? PAGES_PER_SEGMENT : 0;
+    sum->empty += free == PAGES_PER_SEGMENT ? free : 0;
     check->free_pages += free;
     sum->dirty += dirty;
 }
@@ -69,7 +70,7 @@ void check_pages(struct check *check)
     }
     check_that(check,
                sum.mapped == page_counts.mapped && sum.dirty == page_counts.dirty &&
-                   sum.huge == page_counts.huge,
+                   sum.huge == page_counts.huge && sum.empty == page_counts.empty,
                "F3: the page heap's counts are wrong", NULL);
     check_mappings(check);
 }

@@ -9,6 +9,7 @@
 #include "heap/base/allocator.h"
 #include "heap/cache/miss.h"
 #include "heap/cache/threads.h"
+#include "heap/slab/attributes.h"
 #include "heap/slab/watcher.h"
 
 static void *show_to_watcher(void *block, size_t size, const void *caller)
@@ -100,6 +101,21 @@ void *heap_realloc_of_null_miss(size_t size, const void *caller)
     return heap_malloc_miss(size, caller);
 }
 
+static ALWAYS_INLINE void *resize(void *block, size_t size, const void *caller)
+{
+    const struct heap_mode *mode = current_paths();
+    return mode ? mode->resize(block, size, caller) : plain_resize(block, size);
+}
+
+static NEVER_INLINE void *resize_with_attributes(void *block, size_t size, const void *caller)
+{
+    struct altered_block old = attributes_of(block);
+    void *moved = resize(block, size, caller);
+    if (moved && old.set)
+        attributes_pass_on(&old, moved);
+    return moved;
+}
+
 void *heap_realloc_miss(void *block, size_t size, const void *caller)
 {
     if (size == 0) {
@@ -112,8 +128,9 @@ void *heap_realloc_miss(void *block, size_t size, const void *caller)
     /* To a watcher, this frees one block and allocates another. */
     bool has_run_out = unlikely(heap_watcher) && !count_down(size);
     watcher_note_free(block);
-    const struct heap_mode *mode = current_paths();
-    void *moved = mode ? mode->resize(block, size, caller) : plain_resize(block, size);
+    void *moved = unlikely(atomic_load_explicit(&attributes_are_in_use, memory_order_relaxed))
+                      ? resize_with_attributes(block, size, caller)
+                      : resize(block, size, caller);
     return unlikely(has_run_out) ? show_to_watcher(moved, size, caller) : moved;
 }
 

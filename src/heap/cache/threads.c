@@ -6,6 +6,7 @@
 #include "heap/base/meta.h"
 #include "heap/base/options.h"
 #include "heap/cache/takeover.h"
+#include "heap/page/address_limits.h"
 #include "heap/page/footprint.h"
 #include "heap/page/mappings.h"
 #include "heap/page/retention.h"
@@ -96,6 +97,7 @@ void heap_start(void)
         options = options_parse(environment, jemalloc_options_parse(environment));
         retention_set_time(decay_time_of(options.decay));
         limits_start();
+        address_limits_read();
         size_classes_start();
         /* This takes no lock and no memory. Made early, the key is one whose values need none. */
         registry.has_key = pthread_key_create(&registry.key, on_thread_exit) == 0;

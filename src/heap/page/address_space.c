@@ -1,6 +1,7 @@
 #include "heap/page/address_space.h"
 
 #include "heap/base/meta.h"
+#include "heap/page/address_limits.h"
 #include "heap/page/footprint.h"
 #include "heap/page/free_pages.h"
 #include "heap/page/huge_pages.h"
@@ -166,8 +167,8 @@ static struct arena *map_segments(struct leaf *leaf, size_t first, size_t end)
 static struct arena *grow_from(struct leaf *leaf, size_t first, size_t needed, bool looks_ahead)
 {
     size_t vacant = bits_find(leaf->taken, first, SEGMENTS_PER_LEAF, true) - first;
-    size_t ahead =
-        min_size(relaxed_load(&page_counts.mapped) / PAGES_PER_SEGMENT / 4, MOST_SEGMENTS_AHEAD);
+    size_t spare = min_size(relaxed_load(&page_counts.mapped) / 4, spare_pages_allowed() / 2);
+    size_t ahead = min_size(spare / PAGES_PER_SEGMENT, MOST_SEGMENTS_AHEAD);
     size_t count = needed > vacant ? 0 : clamp_size(looks_ahead ? ahead : 0, needed, vacant);
     bits_fill(leaf->taken, first, first + count, true);
     lock_release(&leaf->arena->lock);

@@ -13,7 +13,7 @@
 struct page_counts {
     _Alignas(CACHE_LINE) _Atomic size_t used; /* the footprint */
     _Atomic size_t dirty, purged_in_slabs;
-    _Alignas(CACHE_LINE) _Atomic size_t mapped, huge; /* of segments */
+    _Alignas(CACHE_LINE) _Atomic size_t mapped, huge, empty; /* of segments */
     _Atomic size_t mappings, in_mappings, in_huge_mappings;
 };
 

@@ -17,7 +17,10 @@ void free_pages_grade(struct leaf *leaf, size_t number)
     bits_put(leaf->grades[GRADE_EMPTY_DIRTY], number, is_empty && dirty > 0);
     bits_put(leaf->grades[GRADE_WORTH_PURGING], number, is_worth_it);
     bits_put(leaf->grades[GRADE_DIRTY], number, dirty > 0);
+    if (is_empty == bits_have(leaf->grades[GRADE_EMPTY], number))
+        return;
     bits_put(leaf->grades[GRADE_EMPTY], number, is_empty);
+    relaxed_add(&page_counts.empty, is_empty ? PAGES_PER_SEGMENT : -PAGES_PER_SEGMENT);
 }
 
 static void note_change(struct leaf *leaf, size_t number, bool dirty_changed)

@@ -13,7 +13,7 @@ struct lock mappings_lock;
 
 struct mapping_table mapping_table;
 
-static _Atomic unsigned alterations_of_all;
+static _Atomic unsigned given_to_all, taken_from_all; /* alterations */
 
 /* Odd while the table's entries move. */
 static _Atomic size_t changes;
@@ -247,8 +247,8 @@ struct mapping mapping_resize(char *start, size_t size, bool is_huge, bool may_m
 /* A collection must not add to the page map. */
 static void give_back(struct mapping mapping)
 {
-    if (mapping.is_for_keeping && retention_keeps_all() &&
-        !(mapping.alterations | alterations_of_all) && !all_locks_are_held())
+    if (mapping.is_for_keeping && retention_keeps_all() && !(mapping.alterations | given_to_all) &&
+        !all_locks_are_held())
         address_space_adopt((struct run){mapping.start, pages_for(mapping.bytes)}, mapping.is_huge);
     else
         os_give_back(mapping.start, mapping.bytes);
@@ -285,18 +285,23 @@ RACY static bool surely_has_none(const void *address)
     return before % 2 == 0 && changes == before;
 }
 
-void mapping_note_alterations(const void *address, unsigned alterations)
+struct run mapping_change_alterations(const void *address, unsigned given, unsigned taken)
 {
+    struct run run = {0};
     if (surely_has_none(address))
-        return;
+        return run;
     if (locks_held > 0 || !lock_acquire_soon(&mappings_lock)) {
-        alterations_of_all |= alterations;
-        return;
+        taken_from_all |= taken;
+        given_to_all |= given;
+        return run;
     }
     struct mapping *mapping = find(address);
-    if (mapping)
-        mapping->alterations |= alterations;
+    if (mapping) {
+        mapping->alterations = (mapping->alterations & ~taken) | given;
+        run = (struct run){mapping->start, pages_for(mapping->bytes)};
+    }
     lock_release(&mappings_lock);
+    return run;
 }
 
 void mapping_set_alterations(const char *start, unsigned alterations)
@@ -331,6 +336,7 @@ struct mapping mapping_find(const void *address)
     const struct mapping *found = find(address);
     struct mapping mapping = found ? *found : (struct mapping){0};
     lock_release(&mappings_lock);
-    mapping.alterations |= mapping.start ? alterations_of_all : 0;
+    mapping.alterations |= mapping.start ? given_to_all : 0;
+    mapping.alterations &= ~taken_from_all;
     return mapping;
 }

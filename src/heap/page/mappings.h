@@ -51,9 +51,12 @@ struct mapping mapping_create_from(struct run run, size_t size);
 /* Returns its length; 0 if no mapping starts there. */
 size_t mapping_destroy(char *start);
 
-/* Takes any address, and never sleeps. If it would have to, all mappings get these bits for good.
+/*
+ * Replaces those of `taken` with `given`, and returns the mapping's pages. It takes any address,
+ * and never sleeps. If it would have to, it returns none, and all mappings change for good: they
+ * get `given`, and then lose `taken`.
  */
-void mapping_note_alterations(const void *address, unsigned alterations);
+struct run mapping_change_alterations(const void *address, unsigned given, unsigned taken);
 
 void mapping_set_alterations(const char *start, unsigned alterations);
 void mapping_set_owner(const char *start, struct thread_heap *owner);

@@ -24,7 +24,7 @@ struct segment {
     _Alignas(CACHE_LINE) _Atomic uint8_t roles[SLICES_PER_SEGMENT]; /* see span.h */
     struct span_table *table; /* const from the segment's first mapping on */
     _Atomic bool is_mapped;
-    _Atomic uint64_t altered, declining; /* by slice; see slab/alterations.h */
+    _Atomic uint8_t alterations[SLICES_PER_SEGMENT]; /* see slab/alterations.h */
 
     _Alignas(CACHE_LINE) uint64_t free[SET_WORDS];
     uint64_t dirty[SET_WORDS]; /* the free pages that may be resident or hold data */

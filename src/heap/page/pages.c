@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "heap/page/address_limits.h"
 #include "heap/page/address_space.h"
 #include "heap/page/density.h"
 #include "heap/page/free_pages.h"
@@ -159,7 +160,8 @@ static char *find_or_map(struct arena *arena, size_t pages, size_t alignment, bo
  */
 static char *find_fresh(struct arena *arena, const struct page_request *request, bool wants_huge)
 {
-    bool may_map = relaxed_load(&page_counts.mapped) <= 3 * used_pages() + 32 * PAGES_PER_MIB;
+    size_t spare = min_size(2 * used_pages() + 32 * PAGES_PER_MIB, spare_pages_allowed());
+    bool may_map = relaxed_load(&page_counts.mapped) <= used_pages() + spare;
     char *start = wants_huge && !request->alignment
                       ? find_or_map(arena, PAGES_PER_SEGMENT, 0, may_map)
                       : NULL;

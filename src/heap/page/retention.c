@@ -1,6 +1,7 @@
 #include "heap/page/retention.h"
 
 #include "heap/base/options.h"
+#include "heap/page/address_limits.h"
 #include "heap/page/purge.h"
 
 /* Never worth a purge, and what the greatest spike leaves. */
@@ -94,7 +95,8 @@ void retention_note_unmapped(size_t pages)
 bool retention_would_keep(size_t pages, size_t other_pages)
 {
     size_t earnings = relaxed_load(&state.earned) + relaxed_load(&state.given_back);
-    return retention_keeps_all() || pages <= min_size(earnings, BASE + MOST_PER_USED * other_pages);
+    size_t most = min_size(BASE + MOST_PER_USED * other_pages, spare_pages_allowed());
+    return retention_keeps_all() || pages <= min_size(earnings, most);
 }
 
 void retention_expect(size_t bytes)
@@ -164,6 +166,9 @@ void retention_settle(void)
     size_t work = WORK_PER_PAGE * page_work.moved + PAGES_PER_SEGMENT;
     size_t spared = page_work.moved >= LEAP || limits_are_near() ? 0 : RESERVE;
     page_work.moved = 0;
+    if (unlikely(relaxed_load(&page_counts.empty) > spare_pages_allowed()) &&
+        !retention_keeps_all())
+        purge(GRADE_EMPTY, SIZE_MAX / 2);
     size_t owed = deduct(&state.owed, work);
     size_t surplus = min_size(excess(dirty_pages(), allowance()), work);
     size_t purged = owed + surplus > 0 ? purge(GRADE_EMPTY_DIRTY, max_size(owed, surplus)) : 0;

@@ -11,40 +11,42 @@
 
 void alterations_note(const void *address, enum alteration alteration)
 {
-    bool declines = alteration == ALTERATION_DECLINES_HUGE_PAGES;
+    if (alteration == ALTERATION_DECLINES_HUGE_PAGES && span_find(address))
+        atomic_fetch_add(&huge_page_objections, 1);
+    alterations_change(address, ALTERATION_OTHER | alteration, 0);
+}
+
+struct run alterations_change(const void *address, unsigned given, unsigned taken)
+{
     const struct span *span = span_find(address);
     if (!span)
-        mapping_note_alterations(address, alteration);
-    else if (declines)
-        atomic_fetch_add(&huge_page_objections, 1);
-    const char *start = span && !span->class_id ? *(char *const volatile *)&span->start : NULL;
-    struct segment *segment = start ? segment_find(start) : NULL;
-    if (!segment)
-        return;
-    uint64_t bit = (uint64_t)1 << slice_number(start);
-    atomic_fetch_or_explicit(&segment->altered, bit, memory_order_relaxed);
-    atomic_fetch_or_explicit(&segment->declining, declines ? bit : 0, memory_order_relaxed);
+        return mapping_change_alterations(address, given, taken);
+    char *start = span->class_id ? NULL : *(char *const volatile *)&span->start;
+    if (!start || !segment_find(start))
+        return (struct run){0};
+    if (taken)
+        atomic_fetch_and_explicit(alterations_of(start), ~taken, memory_order_relaxed);
+    atomic_fetch_or_explicit(alterations_of(start), given, memory_order_relaxed);
+    return (struct run){start, span->large_pages};
 }
 
 void alterations_forget(const struct span *span)
 {
-    if (likely(!span_is_altered(span)))
-        return;
-    struct segment *segment = segment_of(span->start);
-    uint64_t others = ~((uint64_t)1 << slice_number(span->start));
-    atomic_fetch_and_explicit(&segment->altered, others, memory_order_relaxed);
-    atomic_fetch_and_explicit(&segment->declining, others, memory_order_relaxed);
+    if (unlikely(span_is_altered(span)))
+        atomic_store_explicit(alterations_of(span->start), 0, memory_order_relaxed);
 }
 
-enum alteration alterations_at(const void *address)
+struct altered_block alterations_find(const void *address)
 {
     const struct span *span = span_find(address);
-    if (!span)
-        return mapping_find(address).alterations;
-    if (span->class_id || !span_is_altered(span))
-        return ALTERATION_NONE;
-    return span_is_in(&segment_of(span->start)->declining, span) ? ALTERATION_DECLINES_HUGE_PAGES
-                                                                 : ALTERATION_OTHER;
+    if (span && span->class_id)
+        return (struct altered_block){0};
+    if (span)
+        return (struct altered_block){
+            span_run(span),
+            atomic_load_explicit(alterations_of(span->start), memory_order_relaxed)};
+    struct mapping mapping = mapping_find(address);
+    return (struct altered_block){{mapping.start, pages_for(mapping.bytes)}, mapping.alterations};
 }
 
 /* New pages lack what a private arena gave the old, and a collection cannot call out for that. */
@@ -58,13 +60,6 @@ static bool replace(struct run pages, const struct span *span)
     return arena_prepare(arena, pages);
 }
 
-static struct run inner_part(char *start, size_t bytes, size_t grain)
-{
-    uintptr_t first = align_up((uintptr_t)start, grain);
-    uintptr_t end = align_down((uintptr_t)start + bytes, grain);
-    return (struct run){(char *)first, excess(end, first) / PAGE_BYTES};
-}
-
 /*
  * We do not hear of raw system calls. So of a very large block we also ask the kernel, which
  * refuses MADV_FREE for pages that are locked or mapped over. That would break up a huge page that
@@ -72,8 +67,8 @@ static struct run inner_part(char *start, size_t bytes, size_t grain)
  */
 bool alterations_undo(const struct span *span, struct run run)
 {
-    struct run segments = inner_part(run.start, run_bytes(run), SEGMENT_BYTES);
-    struct run pages = inner_part(run.start, run_bytes(run), os_page_size());
+    struct run segments = pages_within(run.start, run_bytes(run), SEGMENT_BYTES);
+    struct run pages = pages_within(run.start, run_bytes(run), os_page_size());
     bool is_asked = run_bytes(run) >= SMALLEST_MAPPING && !retention_keeps_all();
     if (likely(!span_is_altered(span)) &&
         (!is_asked || os_discard_lazily(segments.start, run_bytes(segments))))
@@ -88,7 +83,7 @@ void alterations_renew(char *start, size_t bytes)
 {
     ASSERT(outer_lock);
     const struct span *span = span_find(start);
-    struct run pages = inner_part(start, bytes, os_page_size());
+    struct run pages = pages_within(start, bytes, os_page_size());
     if (pages.pages > 0 && replace(pages, span) && span && bytes == run_bytes(span_run(span)))
         alterations_forget(span);
 }

@@ -8,27 +8,50 @@
 
 #include "heap/page/span.h"
 
-/* As sets of bits, the second includes the first. */
-enum alteration { ALTERATION_NONE, ALTERATION_OTHER = 1, ALTERATION_DECLINES_HUGE_PAGES = 3 };
+/* The bits of a set. */
+enum alteration {
+    ALTERATION_OTHER = 1 << 0, /* in every set that is not empty */
+    ALTERATION_DECLINES_HUGE_PAGES = 1 << 1,
 
-/* Takes any address, and never sleeps: the holder of a lock may be waiting for this caller. */
+    /* See attributes.h. */
+    ALTERATION_EXECUTABLE = 1 << 2,
+    ALTERATION_LOCKED = 1 << 3,
+    ALTERATION_LOCKED_ON_FAULT = 1 << 4,
+    LOCKS = ALTERATION_LOCKED | ALTERATION_LOCKED_ON_FAULT,
+    ATTRIBUTES = ALTERATION_EXECUTABLE | LOCKS,
+};
+
+struct altered_block {
+    struct run run;
+    unsigned set;
+};
+
+/* These two take any address, and never sleep: the holder of a lock may be waiting for them. */
 void alterations_note(const void *address, enum alteration alteration);
 
+/* Replaces those of `taken` with `given`, and returns the large block there, if it finds one. */
+struct run alterations_change(const void *address, unsigned given, unsigned taken);
+
 /* A note may come as its span goes, so it is kept in the segment, where it does no harm. */
-static inline bool span_is_in(const _Atomic uint64_t *slices, const struct span *span)
+static inline _Atomic uint8_t *alterations_of(const char *span_start)
 {
-    return atomic_load_explicit(slices, memory_order_relaxed) >> slice_number(span->start) & 1;
+    return &segment_of(span_start)->alterations[slice_number(span_start)];
 }
 
 static inline bool span_is_altered(const struct span *span)
 {
-    return span_is_in(&segment_of(span->start)->altered, span);
+    return atomic_load_explicit(alterations_of(span->start), memory_order_relaxed);
 }
 
 void alterations_forget(const struct span *span);
 
-/* Of the large block that holds this address, if one does. */
-enum alteration alterations_at(const void *address);
+/* The large block that holds this address. The set is empty if there is none. */
+struct altered_block alterations_find(const void *address);
+
+static inline unsigned alterations_at(const void *address)
+{
+    return alterations_find(address).set;
+}
 
 /* The rest is for pages whose contents no longer matter, under an outer lock or in a collection. */
 

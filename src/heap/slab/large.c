@@ -1,5 +1,6 @@
 #include "heap/slab/large.h"
 
+#include "heap/page/address_limits.h"
 #include "heap/page/density.h"
 #include "heap/page/huge_pages.h"
 #include "heap/page/mappings.h"
@@ -82,7 +83,8 @@ char *large_place(struct thread_heap *heap, size_t size, size_t alignment, enum 
 {
     struct page_request request = {large_span_pages(size), max_size(alignment, PAGE_BYTES),
                                    .filling = filling};
-    bool may_map = size >= (outgrown ? SMALLEST_GROWING_MAPPING : SMALLEST_MAPPING);
+    bool may_map = size >= (outgrown ? SMALLEST_GROWING_MAPPING : SMALLEST_MAPPING) ||
+                   request.pages > spare_pages_allowed();
     request.only_if_dirty =
         may_map && !retention_would_keep(request.pages, excess(used_pages(), pages_for(outgrown)));
     if (size > SPAN_MAX || alignment > SEGMENT_BYTES)

@@ -49,7 +49,7 @@ static void *move_to_mapping(struct thread_heap *heap, struct large old, size_t 
     char *start = large_make_mapping(
         heap, size, PAGE_BYTES, declines ? FILLING_LITTLE : FILLING_UNKNOWN, KIND_MALLOC, false);
     if (start && declines) {
-        mapping_set_alterations(start, ALTERATION_DECLINES_HUGE_PAGES);
+        mapping_set_alterations(start, ALTERATION_OTHER | ALTERATION_DECLINES_HUGE_PAGES);
         os_use_huge_pages(start, align_up(size, os_page_size()), false);
     }
     for (size_t at = 0; start && at < old.bytes; at += PAGE_BYTES) {
@@ -125,7 +125,7 @@ static void *resize_span(struct thread_heap *heap, struct large old, size_t size
         return old.start;
     }
     bool declines =
-        span_is_altered(old.span) && alterations_at(old.start) == ALTERATION_DECLINES_HUGE_PAGES;
+        span_is_altered(old.span) && alterations_at(old.start) & ALTERATION_DECLINES_HUGE_PAGES;
     if (size <= SPAN_MAX && !declines &&
         resize_span_in_place(heap, old.span, large_span_pages(size)))
         return old.start;
@@ -151,7 +151,7 @@ static void *resize_mapping(struct thread_heap *heap, struct large old, size_t s
         return old.start;
     if (size < old.bytes && size < SMALLEST_GROWING_MAPPING / 2 && !large_is_pinned(old))
         return move(heap, old, size, 0) ?: old.start;
-    bool declines = alterations_at(old.start) == ALTERATION_DECLINES_HUGE_PAGES;
+    bool declines = alterations_at(old.start) & ALTERATION_DECLINES_HUGE_PAGES;
     char *start = declines ? NULL : grow_within_kept(heap, old, size);
     if (start)
         return start;

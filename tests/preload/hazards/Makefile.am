@@ -8,6 +8,7 @@ EXTRA_DIST += $(hazard_scripts) tests/preload/hazards/on_glibc.test
 
 hazard_cases = $(case_main) \
 	tests/preload/hazards/aligned.c \
+	tests/preload/hazards/attributes.c \
 	tests/preload/hazards/extras.c \
 	tests/preload/hazards/false_alarm.c \
 	tests/preload/hazards/fork.c \

@@ -111,6 +111,59 @@ CASE(address_space_limit_leaves_freed_memory_to_mmap)
     REQUIRE(mmap(NULL, 30 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
 }
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* libc maps the stack without calling the mmap that we wrap. */
+static void require_room_for_a_stack(size_t bytes)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    REQUIRE(pthread_attr_init(&attributes) == 0);
+    REQUIRE(pthread_attr_setstacksize(&attributes, bytes) == 0);
+    REQUIRE_THAT(pthread_create(&thread, &attributes, do_nothing, NULL) == 0,
+                 "no stack of %zu MiB, with %zu MiB mapped", bytes / MIB,
+                 address_space_bytes() / MIB);
+    thread_join(thread);
+}
+
+CASE(address_space_limit_leaves_a_freed_buffer_to_libc)
+{
+    set_limit(RLIMIT_AS, address_space_bytes() + 48 * MIB);
+    free(memset(opaque(malloc(24 * MIB)), 1, 24 * MIB));
+    require_room_for_a_stack(36 * MIB);
+}
+
+CASE(data_limit_leaves_freed_blocks_to_libc)
+{
+    struct block_set set = block_set_create(malloc, free, 4 * KIB, 24 * MIB);
+    size_t limit = writable_bytes() + 48 * MIB;
+    REQUIRE(prlimit(0, RLIMIT_DATA, &(struct rlimit){limit, limit}, NULL) == 0);
+    block_set_allocate(&set);
+    block_set_free(&set);
+    require_room_for_a_stack(36 * MIB);
+}
+
+/* Without a limit, the heap maps a quarter more than it needs. */
+CASE(inherited_limit_leaves_the_rest_to_libc)
+{
+    if (!case_was_restarted()) {
+        set_limit(RLIMIT_AS, 512 * MIB);
+        case_restart();
+    }
+    struct block_set set = block_set_create(malloc, free, 64 * KIB, 400 * MIB);
+    size_t before = address_space_bytes(), most_spare = 0;
+    for (size_t i = 0; i < set.count; i++) {
+        REQUIRE((set.blocks[i] = malloc(63 * KIB)));
+        size_t spare = i % 16 ? 0 : growth(before + i * 64 * KIB, address_space_bytes());
+        most_spare = spare > most_spare ? spare : most_spare;
+    }
+    REQUIRE_THAT(most_spare <= 512 * MIB / 64 + 4 * MIB, "%zu MiB were spare", most_spare / MIB);
+    require_room_for_a_stack(500 * MIB - 400 * MIB - before);
+}
+
 /* A core dump, mlockall and strict overcommit each pay for what is mapped. */
 CASE(start_is_modest)
 {

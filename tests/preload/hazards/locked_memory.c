@@ -76,6 +76,14 @@ CASE(mlockall_future_outlasts_advised_blocks)
     }
 }
 
+/* libc maps stacks and libraries as this does, without calling the mmap that we wrap. */
+CASE(mlockall_future_leaves_a_freed_buffer_to_libc)
+{
+    lock_future_under_8_mib_limit();
+    free(opaque(malloc(5 * MIB)));
+    REQUIRE(syscall(SYS_mmap, NULL, 5 * MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != -1);
+}
+
 CASE_WITH_EARLY_PART(early_mlockall_future_under_8_mib_limit, lock_future_under_8_mib_limit)
 {
     hold_in_each_heap_tier(MIB);

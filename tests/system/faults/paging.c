@@ -146,8 +146,18 @@ static void *stamped_mapping(size_t size)
     return stamp_over(plain_allocate(size, 4 * MIB, true), size, 0, size);
 }
 
+static void grow_with_attributes(unsigned lock_flags)
+{
+    void *block = stamped(256 * KIB);
+    REQUIRE(!block || mprotect(block, 256 * KIB, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
+    REQUIRE(!block || mlock2(block, 256 * KIB, lock_flags) == 0);
+    grow_and_release(block, 256 * KIB, 512 * KIB);
+}
+
 CASE(keeping)
 {
+    grow_with_attributes(0);
+    grow_with_attributes(MLOCK_ONFAULT);
     outgrow(MIB, 4 * MIB); /* it gets a mapping, which earns the next one a span */
     outgrow(MIB, 4 * MIB);
     REQUIRE(mallopt(M_TRIM_THRESHOLD, -1) == 1);
@@ -171,7 +181,7 @@ CASE(keeping)
 /* Neither call can succeed, but each is tried again once the free pages are unmapped. */
 static void make_way(void)
 {
-    size_t most = address_space_bytes() + 256 * MIB;
+    size_t most = address_space_bytes() + 1024 * MIB;
     void *page = map_pages(page_size(), MAP_PRIVATE, -1);
     REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){most, most}) == 0);
     for (size_t round = 0; round < 2; round++) {

@@ -48,6 +48,8 @@
     <elf-symbol name='pkey_mprotect' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='popen' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='posix_memalign' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='prlimit' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='prlimit64' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pvalloc' type='func-type' binding='global-binding' visibility='default-visibility' alias='__libc_pvalloc' is-defined='yes'/>
     <elf-symbol name='rallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='realloc' type='func-type' binding='global-binding' visibility='default-visibility' alias='__libc_realloc' is-defined='yes'/>
@@ -55,6 +57,8 @@
     <elf-symbol name='recvmsg' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sdallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='setrlimit' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='setrlimit64' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='shmat' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sigaltstack' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='smm_aligned_alloc' version='SCALEMM_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -666,6 +670,84 @@
     <qualified-type-def type-id='0d633ff7' const='yes' id='e2e8e78e'/>
     <class-decl name='host' is-struct='yes' visibility='default' is-declaration-only='yes' id='0d633ff7'/>
     <var-decl name='smm_libgc_host' type-id='e2e8e78e' mangled-name='smm_libgc_host' visibility='default' elf-symbol-id='smm_libgc_host@@SCALEMM_PRIVATE'/>
+  </abi-instr>
+  <abi-instr address-size='64' path='limit_wrappers.c' language='LANG_C11'>
+    <enum-decl name='__rlimit_resource' id='430dec24'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='RLIMIT_CPU' value='0'/>
+      <enumerator name='RLIMIT_FSIZE' value='1'/>
+      <enumerator name='RLIMIT_DATA' value='2'/>
+      <enumerator name='RLIMIT_STACK' value='3'/>
+      <enumerator name='RLIMIT_CORE' value='4'/>
+      <enumerator name='__RLIMIT_RSS' value='5'/>
+      <enumerator name='RLIMIT_NOFILE' value='7'/>
+      <enumerator name='__RLIMIT_OFILE' value='7'/>
+      <enumerator name='RLIMIT_AS' value='9'/>
+      <enumerator name='__RLIMIT_NPROC' value='6'/>
+      <enumerator name='__RLIMIT_MEMLOCK' value='8'/>
+      <enumerator name='__RLIMIT_LOCKS' value='10'/>
+      <enumerator name='__RLIMIT_SIGPENDING' value='11'/>
+      <enumerator name='__RLIMIT_MSGQUEUE' value='12'/>
+      <enumerator name='__RLIMIT_NICE' value='13'/>
+      <enumerator name='__RLIMIT_RTPRIO' value='14'/>
+      <enumerator name='__RLIMIT_RTTIME' value='15'/>
+      <enumerator name='__RLIMIT_NLIMITS' value='16'/>
+      <enumerator name='__RLIM_NLIMITS' value='16'/>
+    </enum-decl>
+    <class-decl name='rlimit' size-in-bits='128' is-struct='yes' visibility='default' id='60dcbf6c'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='rlim_cur' type-id='04dc9e3f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='rlim_max' type-id='04dc9e3f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='rlimit64' size-in-bits='128' is-struct='yes' visibility='default' id='b46f406e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='rlim_cur' type-id='9bfde36d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='rlim_max' type-id='9bfde36d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='__pid_t' type-id='95e97e5e' id='3629bad8'/>
+    <typedef-decl name='__rlim64_t' type-id='f0981eeb' id='8d03956f'/>
+    <typedef-decl name='__rlim_t' type-id='f0981eeb' id='4eb8ed85'/>
+    <typedef-decl name='__rlimit_resource_t' type-id='430dec24' id='a39bb663'/>
+    <typedef-decl name='pid_t' type-id='3629bad8' id='587f89d2'/>
+    <typedef-decl name='rlim64_t' type-id='8d03956f' id='9bfde36d'/>
+    <typedef-decl name='rlim_t' type-id='4eb8ed85' id='04dc9e3f'/>
+    <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
+    <qualified-type-def type-id='60dcbf6c' const='yes' id='e37fe499'/>
+    <pointer-type-def type-id='e37fe499' size-in-bits='64' id='d55505c9'/>
+    <qualified-type-def type-id='b46f406e' const='yes' id='d1cddfeb'/>
+    <pointer-type-def type-id='d1cddfeb' size-in-bits='64' id='08173cd3'/>
+    <pointer-type-def type-id='60dcbf6c' size-in-bits='64' id='5069456a'/>
+    <pointer-type-def type-id='b46f406e' size-in-bits='64' id='962fc364'/>
+    <function-decl name='prlimit' mangled-name='prlimit' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='prlimit'>
+      <parameter type-id='587f89d2'/>
+      <parameter type-id='a39bb663'/>
+      <parameter type-id='d55505c9'/>
+      <parameter type-id='5069456a'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='prlimit64' mangled-name='prlimit64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='prlimit64'>
+      <parameter type-id='587f89d2'/>
+      <parameter type-id='a39bb663'/>
+      <parameter type-id='08173cd3'/>
+      <parameter type-id='962fc364'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='setrlimit' mangled-name='setrlimit' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='setrlimit'>
+      <parameter type-id='a39bb663'/>
+      <parameter type-id='d55505c9'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='setrlimit64' mangled-name='setrlimit64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='setrlimit64'>
+      <parameter type-id='a39bb663'/>
+      <parameter type-id='08173cd3'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='malloc_extras.c' language='LANG_C11'>
     <class-decl name='mallinfo' size-in-bits='320' is-struct='yes' visibility='default' id='2acba5a7'>

@@ -1,0 +1,44 @@
+#include "heap/slab/attributes.h"
+
+#include "os/memory.h"
+#include "os/process.h"
+
+_Atomic bool attributes_are_in_use;
+
+void attributes_note(const void *start, size_t bytes, unsigned given, unsigned taken)
+{
+    if (bytes == 0 ||
+        !(given || atomic_load_explicit(&attributes_are_in_use, memory_order_relaxed)))
+        return;
+    alterations_change((const void *)((uintptr_t)start + bytes - 1), 0, taken & ~given);
+    struct run block = alterations_change(start, 0, taken & ~given);
+    /* We do not know the size that was asked for, but a block is seldom twice as long. */
+    if (!given || !block.start || (uintptr_t)start - (uintptr_t)block.start >= os_page_size() ||
+        bytes < run_bytes(block) / 2)
+        return;
+    atomic_store_explicit(&attributes_are_in_use, true, memory_order_relaxed);
+    alterations_change(start, given, taken);
+}
+
+/* munlock, munlockall and fork all end a lock, so the kernel has the last word. */
+struct altered_block attributes_of(const void *block)
+{
+    struct altered_block old = alterations_find(block);
+    old.set &= ATTRIBUTES;
+    if (old.set & LOCKS &&
+        !os_is_locked(pages_within(old.run.start, run_bytes(old.run), os_page_size()).start))
+        old.set &= ~LOCKS;
+    return old;
+}
+
+void attributes_pass_on(const struct altered_block *old, const void *block)
+{
+    struct run run = alterations_change(block, ALTERATION_OTHER | old->set, ATTRIBUTES);
+    if (run.start == old->run.start)
+        run = (struct run){run_end(old->run), excess(run.pages, old->run.pages)};
+    run = pages_within(run.start, run_bytes(run), os_page_size());
+    if (run.pages > 0 && old->set & ALTERATION_EXECUTABLE)
+        os_make_executable(run.start, run_bytes(run));
+    if (run.pages > 0 && old->set & LOCKS)
+        os_lock(run.start, run_bytes(run), old->set & ALTERATION_LOCKED_ON_FAULT);
+}
