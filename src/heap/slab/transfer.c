@@ -95,7 +95,7 @@ struct run thread_heap_take_pages(struct thread_heap *heap, struct page_request 
     return pages_take(request);
 }
 
-/* The heap's lock is open meanwhile. The new slab comes first, so that it does not stay empty. */
+/* The heap's lock is open meanwhile. */
 static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
 {
     size_t bytes = size_classes[class_id].slab_bytes;
@@ -109,6 +109,11 @@ static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
     lock_acquire(&heap->lock);
     if (!run.start)
         return;
+    /* Hundreds of threads may have run out together, and one slab serves them all. */
+    if (unlikely(heap->partial_lists[class_id].rings[LIST_PARTIAL])) {
+        span_cache_give(&heap->span_cache, run);
+        return;
+    }
     struct run spare = {run.start + bytes, run.pages - bytes / PAGE_BYTES};
     if (spare.pages > 0)
         span_cache_give(&heap->span_cache, spare);
@@ -116,7 +121,6 @@ static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
         slab_create(run.start, class_id, thread_heap_kind(heap), heap, heap->is_private);
     thread_heap_count_slab(heap, slab, 1);
     thread_heap_relist(heap, slab, LIST_PARTIAL);
-    heap->partial_lists[class_id].rings[LIST_PARTIAL] = slab;
 }
 
 /* At the hard limit, only a slab that needs no new pages will do, and the list turns to one. */

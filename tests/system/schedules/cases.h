@@ -13,7 +13,7 @@
     X(purge_against_take) X(unmapping_against_take) \
     X(two_threads_grow) X(two_threads_open_a_leaf) X(page_crowd) \
     X(two_threads_begin_a_huge_page) X(two_threads_map) X(two_threads_start) \
-    X(remapping_against_growth) X(two_blocks_outgrow) \
+    X(two_threads_add_a_shared_slab) X(remapping_against_growth) X(two_blocks_outgrow) \
     X(making_way_against_reuse) X(last_pages_against_start) \
     X(ceding_against_take) X(two_threads_keep) \
     X(adoption_against_unmapping) X(alteration_against_free) \

@@ -10,6 +10,8 @@
 #include "heap/page/purge.h"
 #include "heap/page/retention.h"
 #include "heap/slab/alterations.h"
+#include "heap/slab/remote_free.h"
+#include "heap/slab/transfer.h"
 #include "os/cpu.h"
 #include "tests/system/schedules/cases.h"
 
@@ -169,6 +171,23 @@ void two_threads_begin_a_huge_page(void)
     options.huge_pages = HUGE_PAGES_ALWAYS;
     schedule_run(CAST(ACTOR(attach, take_slice), ACTOR(attach, take_slice)));
     REQUIRE_THAT(page_counts.huge <= PAGES_PER_SEGMENT, "each began a huge page");
+    check_all();
+}
+
+static void *borrowed[MOST_ACTORS];
+
+static void borrow_block(size_t actor)
+{
+    cache_enter(thread_cache);
+    REQUIRE(thread_heap_take(shared_heap(1), 1, &borrowed[actor], 1, true) == 1);
+    cache_leave(thread_cache);
+}
+
+void two_threads_add_a_shared_slab(void)
+{
+    schedule_run(CAST(ACTOR(hold_pages, borrow_block), ACTOR(attach, borrow_block)));
+    REQUIRE_THAT(shared_heap(1)->partial_lists[1].slabs == 1, "each added a slab");
+    blocks_return(1, borrowed, 2);
     check_all();
 }
 
