@@ -72,9 +72,10 @@ make_archive = $(CC) $(library_cflags) $(CFLAGS) $(PARTIAL_LINK_FLAGS) -fPIC -r 
 libscalemm.a: libcore.la libnames.la libstatic.la
 	$(AM_V_GEN)$(make_archive)
 
+## This is the order of the code too. Every process runs the first two, so they share pages.
 include src/os/Makefile.am
-include src/calls/Makefile.am
 include src/heap/Makefile.am
+include src/calls/Makefile.am
 include src/mark/Makefile.am
 include src/profile/Makefile.am
 include src/gc/Makefile.am

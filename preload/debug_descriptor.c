@@ -22,7 +22,6 @@ static struct debug_descriptor descriptor = {
     .layout = DESCRIPTOR_LAYOUT,
     .shared_heaps = shared_heaps,
     .newest_private_heap = &newest_private_heap,
-    .size_classes = size_classes,
     .page_counts = &page_counts,
     .mappings = &mapping_table,
     .page_map = &page_map,

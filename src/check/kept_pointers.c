@@ -54,7 +54,7 @@ static void add(uintptr_t address, struct extent memory)
 
 static void scan(struct extent memory, void *unused)
 {
-    static NOT_A_ROOT char spare[READER_PAGE];
+    char spare[READER_PAGE]; /* on the collector's stack, which is no root */
     (void)unused;
     for (uintptr_t at = align_up(memory.start, WORD_BYTES); at + WORD_BYTES <= memory.end;) {
         size_t bytes = min_size(align_up(at + 1, READER_PAGE), memory.end) - at;

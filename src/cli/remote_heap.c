@@ -119,7 +119,6 @@ bool remote_heap_read(const struct remote *remote, struct remote_heap *heap)
         return false;
     *heap = (struct remote_heap){0};
     struct page_counts pages;
-    remote_read(remote, descriptor->size_classes, size_classes, sizeof size_classes);
     remote_read(remote, descriptor->limits, &heap->limits, sizeof heap->limits);
     remote_read(remote, descriptor->page_counts, &pages, sizeof pages);
     struct reading reading = {remote, heap};

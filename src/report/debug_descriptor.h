@@ -36,7 +36,6 @@ struct debug_descriptor {
 
     const struct thread_heap *shared_heaps;
     const _Atomic(struct smm_heap *) *newest_private_heap;
-    const struct size_class *size_classes;
     const struct page_counts *page_counts;
     const struct mapping_table *mappings;
     const struct page_map *page_map;

@@ -213,7 +213,6 @@ struct blocks blocks_find(const struct image *image)
 {
     struct blocks blocks = {0};
     struct search search = {&image->remote, &blocks, NULL, 0};
-    size_classes_start();
     require(&search, remote_each_leaf(search.remote, add_leaf, &search));
     require(&search, remote_each_mapping(search.remote, add_mapping, &search));
     size_t words = list_regions(&search) / 64 + 1;

@@ -1,6 +1,6 @@
 /*
  * The sizes that slabs are cut into. Class 0 is none: it has no size and its bin no room.
- * The tables are zero until size_classes_start(), and constant after it.
+ * The compiler fills the tables, so that no process has to at its start.
  */
 #ifndef HEAP_BASE_SIZE_CLASS_H
 #define HEAP_BASE_SIZE_CLASS_H
@@ -17,14 +17,12 @@ struct size_class {
     uint32_t capacity; /* blocks in a slab */
 };
 
-extern INTERNAL struct size_class size_classes[CLASS_COUNT];
+extern INTERNAL const struct size_class size_classes[CLASS_COUNT];
 
 /* Holds a class times CLASS_SCALE, which is the offset of its bin; 0 above MEDIUM_MAX. */
 enum { CLASS_SCALE = 32 };
 #define LARGEST_LOOKED_UP MIB
-extern INTERNAL uint16_t scaled_class_by_size[LARGEST_LOOKED_UP / MIN_ALIGNMENT + 1];
-
-void size_classes_start(void);
+extern INTERNAL const uint16_t scaled_class_by_size[LARGEST_LOOKED_UP / MIN_ALIGNMENT + 1];
 
 /* For a size up to LARGEST_LOOKED_UP. */
 static inline size_t scaled_class_of(size_t size)

@@ -2,7 +2,7 @@
 
 #include <scalemm/inline.h>
 
-struct bin closed_bins[CLASS_COUNT];
+const struct bin constant_bins[CLASS_COUNT] = {{.bottom = NULL}};
 _Thread_local struct fast_state fast_state = {closed_bins, LONGEST_COUNTDOWN, LONGEST_COUNTDOWN};
 _Thread_local struct smm_inline_bin *smm_inline_bins = (struct smm_inline_bin *)closed_bins;
 

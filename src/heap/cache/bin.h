@@ -29,7 +29,9 @@ extern INTERNAL _Thread_local struct fast_state {
     size_t countdown_start;
 } fast_state;
 
-extern INTERNAL struct bin closed_bins[CLASS_COUNT];
+/* Each is both empty and full, so nothing writes to them. */
+extern INTERNAL const struct bin constant_bins[CLASS_COUNT];
+#define closed_bins ((struct bin *)constant_bins)
 
 #define SHORTEST_COUNTDOWN KIB
 #define LONGEST_COUNTDOWN LARGEST_LOOKED_UP

@@ -29,6 +29,9 @@ struct leaf *arena_cover(struct arena *arena, const void *address, bool is_vacan
         return leaf_find(address);
     leaf->start = (char *)align_down((uintptr_t)address, LEAF_BYTES);
     leaf->arena = arena;
+    /* These are used next, and a new page that is read before it is written faults twice. */
+    leaf->segments[segment_number(address)].table = NULL;
+    leaf->free_index.nodes[SET_SIZE + segment_number(address)] = 0;
     bits_fill(leaf->taken, 0, is_vacant_from_there ? segment_number(address) : SEGMENTS_PER_LEAF,
               true);
     lock_acquire(&arena->lock);

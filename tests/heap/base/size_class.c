@@ -51,6 +51,5 @@ int main(void)
         cmocka_unit_test(aligned_classes_hold_the_size_at_that_alignment),
         cmocka_unit_test(a_block_that_has_just_grown_is_not_moved_back),
     };
-    size_classes_start();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

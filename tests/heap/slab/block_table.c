@@ -58,6 +58,5 @@ int main(void)
         cmocka_unit_test(an_entry_accepts_exactly_its_slabs_blocks),
         cmocka_unit_test(a_lost_entry_is_put_back_by_the_next_free),
     };
-    size_classes_start();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
