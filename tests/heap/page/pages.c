@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "heap/base/options.h"
 #include "heap/page/free_pages.h"
 #include "heap/page/retention.h"
 #include "os/memory.h"
@@ -76,21 +77,32 @@ UNIT_TEST(the_rest_of_a_huge_page_is_dirty_and_next_in_line)
     finish();
 }
 
+static bool is_populated(bool populates)
+{
+    struct run run = pages_take(&(struct page_request){PAGES_PER_SLICE, .populates = populates});
+    unsigned char is_resident;
+    assert_int_equal(mincore(run_end(run) - PAGE_BYTES, PAGE_BYTES, &is_resident), 0);
+    give(run);
+    return is_resident & 1;
+}
+
 UNIT_TEST(small_clean_pages_are_populated_only_on_request)
 {
-    if (getenv("EMULATOR") || os_page_size() != PAGE_BYTES)
+    __typeof__(options.huge_pages) huge_pages = options.huge_pages;
+    /* It takes Linux 5.14. */
+    if (getenv("EMULATOR") || os_page_size() != PAGE_BYTES ||
+        madvise(NULL, 0, MADV_POPULATE_WRITE) != 0)
         skip();
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* a host may have huge pages as small as a slice */
-    for (int populates = 0; populates <= 1; populates++) {
-        struct run run =
-            pages_take(&(struct page_request){PAGES_PER_SLICE, .populates = populates});
-        unsigned char is_resident;
-        assert_int_equal(mincore(run_end(run) - PAGE_BYTES, PAGE_BYTES, &is_resident), 0);
-        if (madvise(run.start, 0, MADV_POPULATE_WRITE) == 0) /* from Linux 5.14 on */
-            assert_int_equal(is_resident & 1, populates);
-        give(run);
-        finish();
-    }
+    assert_false(is_populated(false));
+    assert_false(is_populated(true)); /* they count as dirty now, though nothing touched them */
+    finish();
+    assert_true(is_populated(true));
+    finish();
+    options.huge_pages = HUGE_PAGES_ALWAYS;
+    assert_false(is_populated(true));
+    options.huge_pages = huge_pages;
+    finish();
     prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
 }
 
