@@ -7,6 +7,7 @@
 #include "gc/core/collector.h"
 #include "heap/base/options.h"
 #include "heap/cache/threads.h"
+#include "heap/page/address_limits.h"
 #include "modes/modes.h"
 #include "os/search_order.h"
 #include "os/signals.h"
@@ -44,6 +45,7 @@ void fork_release_in_parent(void)
 void fork_release_in_child(void)
 {
     threads_forget_others();
+    address_limits_after_fork_in_child();
     collector_note_fork();
     fork_release_in_parent();
 }

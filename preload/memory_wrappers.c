@@ -156,3 +156,11 @@ WRAPPER int mlockall(int flags)
         address_limits_note_locking(flags & MCL_FUTURE);
     return result;
 }
+
+WRAPPER int munlockall(void)
+{
+    int result = SUCCESSOR(munlockall, WRAPPED_MUNLOCKALL)();
+    if (result == 0)
+        address_limits_note_locking(false);
+    return result;
+}

@@ -75,6 +75,11 @@ static int lock_all(int flags)
     return (int)syscall(SYS_mlockall, flags);
 }
 
+static int unlock_all(void)
+{
+    return (int)syscall(SYS_munlockall);
+}
+
 static int exchange_limit(pid_t process, int resource, const void *limit, void *old)
 {
     return (int)syscall(SYS_prlimit64, process, resource, limit, old);
@@ -100,6 +105,7 @@ void *static_link_successor(enum wrapped function)
         [WRAPPED_MMAP64] = (void *)map,
         [WRAPPED_MPROTECT] = (void *)protect,
         [WRAPPED_MREMAP] = (void *)remap,
+        [WRAPPED_MUNLOCKALL] = (void *)unlock_all,
         [WRAPPED_MUNMAP] = (void *)unmap,
         [WRAPPED_PKEY_MPROTECT] = (void *)protect_with_key,
         [WRAPPED_POPEN] = (void *)_IO_popen,

@@ -57,6 +57,14 @@ char *os_map_shared(size_t bytes)
         OS_CALL(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 }
 
+bool os_has_room_for(size_t bytes)
+{
+    long start = OS_CALL(mmap, NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!os_failed(start))
+        OS_CALL(munmap, start, bytes);
+    return !os_failed(start);
+}
+
 char *os_remap(void *start, size_t bytes, size_t new_bytes)
 {
     ASSERT(is_whole_pages(start, bytes | new_bytes));

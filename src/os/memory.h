@@ -26,6 +26,9 @@ char *os_map_aligned(size_t bytes, size_t alignment);
 /* The one exception: memory that the children of a fork share. */
 char *os_map_shared(size_t bytes);
 
+/* Whether the limits would allow a mapping of this size, which may be any. */
+bool os_has_room_for(size_t bytes);
+
 /* Resizes a mapping, moving it if need be. NULL on failure. */
 char *os_remap(void *start, size_t bytes, size_t new_bytes);
 bool os_remap_in_place(void *start, size_t bytes, size_t new_bytes);

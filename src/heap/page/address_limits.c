@@ -4,16 +4,18 @@
 
 #include "heap/base/geometry.h"
 #include "os/cpu.h"
+#include "os/memory.h"
 #include "os/relaxed.h"
 
 /* Little enough to be within any margin that a program leaves, and 32 MiB from 2 GiB on. */
 enum { LIMIT_PER_SPARE_BYTE = 64 };
 
-/* In bytes. They are read ahead of need, since a sandbox may forbid that later. */
+/* The limits are in bytes, and are read ahead of need, since a sandbox may forbid that later. */
 static struct {
-    _Atomic size_t on_mappings, on_locking;
-    _Atomic bool locks_new_mappings;
-} kernel STARTUP_DATA = {SIZE_MAX, SIZE_MAX, false};
+    _Atomic size_t process; /* a child of vfork shares our memory, but not our limits */
+    _Atomic size_t on_mappings, on_locking, locks_new_mappings;
+    _Atomic size_t spare_pages;
+} state STARTUP_DATA = {.on_mappings = SIZE_MAX, .on_locking = SIZE_MAX, .spare_pages = SIZE_MAX};
 
 static size_t limit_on(int resource)
 {
@@ -22,23 +24,49 @@ static size_t limit_on(int resource)
     return limit.rlim_cur;
 }
 
+/* A privileged process may lock more than its limit. */
+static void review(void)
+{
+    size_t limit = relaxed_load(&state.on_mappings), on_locking = relaxed_load(&state.on_locking);
+    if (relaxed_load(&state.locks_new_mappings) && on_locking < limit &&
+        !os_has_room_for(on_locking + 1))
+        limit = on_locking;
+    size_t spare = max_size(limit / LIMIT_PER_SPARE_BYTE, 2 * SEGMENT_BYTES) / PAGE_BYTES;
+    relaxed_store(&state.spare_pages, limit == RLIM_INFINITY ? SIZE_MAX : spare);
+}
+
+static void read_limits(void)
+{
+    relaxed_store(&state.on_mappings, min_size(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA)));
+    relaxed_store(&state.on_locking, limit_on(RLIMIT_MEMLOCK));
+    review();
+}
+
+void address_limits_start(void)
+{
+    relaxed_store(&state.process, OS_CALL(getpid, 0));
+    read_limits();
+}
+
+void address_limits_after_fork_in_child(void)
+{
+    relaxed_store(&state.process, OS_CALL(getpid, 0));
+    address_limits_note_locking(false);
+}
+
 void address_limits_read(void)
 {
-    relaxed_store(&kernel.on_mappings, min_size(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA)));
-    relaxed_store(&kernel.on_locking, limit_on(RLIMIT_MEMLOCK));
+    if (relaxed_load(&state.process) == (size_t)OS_CALL(getpid, 0))
+        read_limits();
 }
 
 void address_limits_note_locking(bool locks_new_mappings)
 {
-    atomic_store_explicit(&kernel.locks_new_mappings, locks_new_mappings, memory_order_relaxed);
+    relaxed_store(&state.locks_new_mappings, locks_new_mappings);
+    review();
 }
 
 size_t spare_pages_allowed(void)
 {
-    size_t limit = relaxed_load(&kernel.on_mappings);
-    if (unlikely(atomic_load_explicit(&kernel.locks_new_mappings, memory_order_relaxed)))
-        limit = min_size(limit, relaxed_load(&kernel.on_locking));
-    return likely(limit == SIZE_MAX)
-               ? SIZE_MAX
-               : max_size(limit / LIMIT_PER_SPARE_BYTE, 2 * SEGMENT_BYTES) / PAGE_BYTES;
+    return relaxed_load(&state.spare_pages);
 }

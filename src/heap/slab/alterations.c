@@ -49,6 +49,14 @@ struct altered_block alterations_find(const void *address)
     return (struct altered_block){{mapping.start, pages_for(mapping.bytes)}, mapping.alterations};
 }
 
+void alterations_set(struct altered_block block)
+{
+    if (span_find(block.run.start))
+        atomic_store_explicit(alterations_of(block.run.start), block.set, memory_order_relaxed);
+    else
+        mapping_set_alterations(block.run.start, block.set);
+}
+
 /* New pages lack what a private arena gave the old, and a collection cannot call out for that. */
 static bool replace(struct run pages, const struct span *span)
 {

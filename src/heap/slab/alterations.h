@@ -17,6 +17,7 @@ enum alteration {
     ALTERATION_EXECUTABLE = 1 << 2,
     ALTERATION_LOCKED = 1 << 3,
     ALTERATION_LOCKED_ON_FAULT = 1 << 4,
+    ALTERATION_REACHES_END = 1 << 5, /* they do, and not just as far as the program asked */
     LOCKS = ALTERATION_LOCKED | ALTERATION_LOCKED_ON_FAULT,
     ATTRIBUTES = ALTERATION_EXECUTABLE | LOCKS,
 };
@@ -47,6 +48,9 @@ void alterations_forget(const struct span *span);
 
 /* The large block that holds this address. The set is empty if there is none. */
 struct altered_block alterations_find(const void *address);
+
+/* For a large block that the caller holds. */
+void alterations_set(struct altered_block block);
 
 static inline unsigned alterations_at(const void *address)
 {

@@ -3,6 +3,9 @@
 #include "os/memory.h"
 #include "os/process.h"
 
+/* glibc copies a smaller block. */
+#define SMALLEST_REMAPPED (128 * KIB)
+
 _Atomic bool attributes_are_in_use;
 
 void attributes_note(const void *start, size_t bytes, unsigned given, unsigned taken)
@@ -12,29 +15,35 @@ void attributes_note(const void *start, size_t bytes, unsigned given, unsigned t
         return;
     alterations_change((const void *)((uintptr_t)start + bytes - 1), 0, taken & ~given);
     struct run block = alterations_change(start, 0, taken & ~given);
-    /* We do not know the size that was asked for, but a block is seldom twice as long. */
+    /* We do not know the size that was asked for, but growth leaves at most a third as room. */
     if (!given || !block.start || (uintptr_t)start - (uintptr_t)block.start >= os_page_size() ||
-        bytes < run_bytes(block) / 2)
+        bytes < SMALLEST_REMAPPED || bytes + os_page_size() < run_bytes(block) / 3 * 2)
         return;
     atomic_store_explicit(&attributes_are_in_use, true, memory_order_relaxed);
-    alterations_change(start, given, taken);
+    alterations_change(start, given, taken | ALTERATION_REACHES_END);
 }
 
 /* munlock, munlockall and fork all end a lock, so the kernel has the last word. */
 struct altered_block attributes_of(const void *block)
 {
     struct altered_block old = alterations_find(block);
-    old.set &= ATTRIBUTES;
     if (old.set & LOCKS &&
         !os_is_locked(pages_within(old.run.start, run_bytes(old.run), os_page_size()).start))
         old.set &= ~LOCKS;
+    old.set &= old.set & ATTRIBUTES ? ATTRIBUTES | ALTERATION_REACHES_END : 0;
     return old;
 }
 
 void attributes_pass_on(const struct altered_block *old, const void *block)
 {
-    struct run run = alterations_change(block, ALTERATION_OTHER | old->set, ATTRIBUTES);
-    if (run.start == old->run.start)
+    struct altered_block now = alterations_find(block);
+    struct run run = now.run;
+    if (!run.start)
+        return;
+    now.set = (now.set & ~ATTRIBUTES) | old->set | ALTERATION_OTHER | ALTERATION_REACHES_END;
+    alterations_set(now);
+    /* So that growing in small steps is not quadratic. */
+    if (run.start == old->run.start && old->set & ALTERATION_REACHES_END)
         run = (struct run){run_end(old->run), excess(run.pages, old->run.pages)};
     run = pages_within(run.start, run_bytes(run), os_page_size());
     if (run.pages > 0 && old->set & ALTERATION_EXECUTABLE)

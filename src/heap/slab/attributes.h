@@ -1,6 +1,6 @@
 /*
  * The alterations that go with a large block as it grows: a lock, and the right to run code.
- * glibc's realloc keeps those by mremap, if the program gave them to all of the block.
+ * glibc's realloc keeps those by mremap, if the program gave them to all of its mapping.
  */
 #ifndef HEAP_SLAB_ATTRIBUTES_H
 #define HEAP_SLAB_ATTRIBUTES_H
@@ -18,7 +18,7 @@ void attributes_note(const void *start, size_t bytes, unsigned given, unsigned t
 /* Takes any address. The set is empty unless it is in a large block that has attributes. */
 struct altered_block attributes_of(const void *block);
 
-/* To the pages of `block` that the old one did not have. As on glibc, that may fail unnoticed. */
+/* To all the pages of `block`. As on glibc, that may fail unnoticed. */
 void attributes_pass_on(const struct altered_block *old, const void *block);
 
 #endif

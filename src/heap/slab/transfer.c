@@ -95,7 +95,7 @@ struct run thread_heap_take_pages(struct thread_heap *heap, struct page_request 
     return pages_take(request);
 }
 
-/* The heap's lock is open meanwhile. */
+/* The heap's lock is open meanwhile. The new slab comes first, so that it does not stay empty. */
 static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
 {
     size_t bytes = size_classes[class_id].slab_bytes;
@@ -110,7 +110,8 @@ static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
     if (!run.start)
         return;
     /* Hundreds of threads may have run out together, and one slab serves them all. */
-    if (unlikely(heap->partial_lists[class_id].rings[LIST_PARTIAL])) {
+    struct span **first = &heap->partial_lists[class_id].rings[LIST_PARTIAL];
+    if (unlikely(*first) && !slab_purged_pages(*first)) {
         span_cache_give(&heap->span_cache, run);
         return;
     }
@@ -121,6 +122,7 @@ static NEVER_INLINE void add_slab(struct thread_heap *heap, size_t class_id)
         slab_create(run.start, class_id, thread_heap_kind(heap), heap, heap->is_private);
     thread_heap_count_slab(heap, slab, 1);
     thread_heap_relist(heap, slab, LIST_PARTIAL);
+    *first = slab;
 }
 
 /* At the hard limit, only a slab that needs no new pages will do, and the list turns to one. */

@@ -33,6 +33,7 @@ tests_heap_page_advice_LDADD = libscalemm.la $(test_support)
 tests_heap_page_advice_LDFLAGS = -no-install
 tests_heap_page_usage_usage_SOURCES = $(case_main) $(insider) \
 	tests/heap/page/usage/usage.c tests/heap/page/usage/usage.h tests/heap/page/usage/aligned.c \
+	tests/heap/page/usage/address_limits.c \
 	tests/heap/page/usage/huge_pages.c tests/heap/page/usage/late_requests.c \
 	tests/heap/page/usage/retention.c tests/heap/page/usage/sleepers.c
 tests_heap_page_usage_usage_LDADD = $(test_support) libnames.la libcore.la

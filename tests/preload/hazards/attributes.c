@@ -58,6 +58,18 @@ CASE(code_can_still_run)
     }
 }
 
+/* The program's call ends short of the room that the first growth has left. */
+CASE(code_can_run_in_every_page)
+{
+    char *block = new_block(200 * KIB);
+    new_block(200 * KIB);
+    block = grown(block, 204 * KIB, " ex ", false);
+    protect(block, 204 * KIB, ALL_RIGHTS);
+    block = grown(block, 600 * KIB, " ex ", true);
+    for (size_t at = 0; at < 600 * KIB; at += 4 * KIB)
+        REQUIRE_THAT(mapping_has_flag(block + at, " ex "), "at %zu KiB", at / KIB);
+}
+
 CASE(a_lock_holds)
 {
     char *block = new_block(256 * KIB);
@@ -83,14 +95,28 @@ CASE(what_was_taken_back_is_not_given_again)
     grown(block, 4 * MIB, " lo ", false);
 }
 
+static void require_no_lock_at_end(char *block, size_t size)
+{
+    REQUIRE((block = opaque(realloc(block, size))));
+    REQUIRE(!mapping_has_flag(block + size - 1, " lo "));
+}
+
 CASE(what_a_part_was_given_does_not_spread)
 {
     char *block = new_block(MIB);
     protect(block, 64 * KIB, ALL_RIGHTS);
     block = grown(block, 2 * MIB, " ex ", false);
     lock(block + MIB / 2, MIB + MIB / 2, 0);
-    REQUIRE((block = opaque(realloc(block, 4 * MIB))));
-    REQUIRE(!mapping_has_flag(block + 4 * MIB - 1, " lo "));
+    require_no_lock_at_end(block, 4 * MIB);
+    lock(block = new_block(MIB), 520 * KIB, 0);
+    require_no_lock_at_end(block, 2 * MIB);
+}
+
+CASE(a_small_blocks_lock_does_not_spread)
+{
+    char *block = new_block(40 * KIB);
+    lock(block, 40 * KIB, 0);
+    require_no_lock_at_end(block, 2 * MIB);
 }
 
 CASE(a_freed_block_leaves_none_behind)

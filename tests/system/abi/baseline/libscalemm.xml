@@ -43,6 +43,7 @@
     <elf-symbol name='mmap64' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='mprotect' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='mremap' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='munlockall' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='munmap' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='nallocx' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pkey_mprotect' type='func-type' binding='weak-binding' visibility='default-visibility' is-defined='yes'/>
@@ -962,6 +963,9 @@
     </function-decl>
     <function-decl name='mlockall' mangled-name='mlockall' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mlockall'>
       <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='munlockall' mangled-name='munlockall' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='munlockall'>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='mremap' mangled-name='mremap' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='mremap'>
