@@ -105,6 +105,7 @@ static ALWAYS_INLINE void *bin_pop(struct bin *bin, void **top)
 {
     void *block = top[-1];
     bin_set_top(bin, top - 1);
+    __asm__("" : "+r"(block)); /* gcc then loads it straight into the register that it returns */
     *mark_place(block) = 0;
     return block;
 }
