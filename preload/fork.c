@@ -45,7 +45,7 @@ void fork_release_in_parent(void)
 void fork_release_in_child(void)
 {
     threads_forget_others();
-    address_limits_after_fork_in_child();
+    address_limits_note_locking(false);
     collector_note_fork();
     fork_release_in_parent();
 }

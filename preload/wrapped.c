@@ -26,13 +26,13 @@ const char *wrapped_name(enum wrapped function)
         [WRAPPED_MUNMAP] = "munmap",
         [WRAPPED_PKEY_MPROTECT] = "pkey_mprotect",
         [WRAPPED_POPEN] = "popen",
-        [WRAPPED_REGISTER_ATFORK] = "__register_atfork",
-        [WRAPPED_RECVMSG] = "recvmsg",
-        [WRAPPED_SHMAT] = "shmat",
         [WRAPPED_PRLIMIT] = "prlimit",
         [WRAPPED_PRLIMIT64] = "prlimit64",
+        [WRAPPED_RECVMSG] = "recvmsg",
+        [WRAPPED_REGISTER_ATFORK] = "__register_atfork",
         [WRAPPED_SETRLIMIT] = "setrlimit",
         [WRAPPED_SETRLIMIT64] = "setrlimit64",
+        [WRAPPED_SHMAT] = "shmat",
     };
     return names[function];
 }

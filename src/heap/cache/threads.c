@@ -97,7 +97,7 @@ void heap_start(void)
         options = options_parse(environment, jemalloc_options_parse(environment));
         retention_set_time(decay_time_of(options.decay));
         limits_start();
-        address_limits_start();
+        address_limits_read();
         /* This takes no lock and no memory. Made early, the key is one whose values need none. */
         registry.has_key = pthread_key_create(&registry.key, on_thread_exit) == 0;
         heap_on_start();

@@ -7,12 +7,11 @@
 #include "os/memory.h"
 #include "os/relaxed.h"
 
-/* Little enough to be within any margin that a program leaves, and 32 MiB from 2 GiB on. */
+/* Few programs come this close to their limit, and from 2 GiB on it leaves the usual 32 MiB. */
 enum { LIMIT_PER_SPARE_BYTE = 64 };
 
 /* The limits are in bytes, and are read ahead of need, since a sandbox may forbid that later. */
 static struct {
-    _Atomic size_t process; /* a child of vfork shares our memory, but not our limits */
     _Atomic size_t on_mappings, on_locking, locks_new_mappings;
     _Atomic size_t spare_pages;
 } state STARTUP_DATA = {.on_mappings = SIZE_MAX, .on_locking = SIZE_MAX, .spare_pages = SIZE_MAX};
@@ -35,29 +34,11 @@ static void review(void)
     relaxed_store(&state.spare_pages, limit == RLIM_INFINITY ? SIZE_MAX : spare);
 }
 
-static void read_limits(void)
+void address_limits_read(void)
 {
     relaxed_store(&state.on_mappings, min_size(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA)));
     relaxed_store(&state.on_locking, limit_on(RLIMIT_MEMLOCK));
     review();
-}
-
-void address_limits_start(void)
-{
-    relaxed_store(&state.process, OS_CALL(getpid, 0));
-    read_limits();
-}
-
-void address_limits_after_fork_in_child(void)
-{
-    relaxed_store(&state.process, OS_CALL(getpid, 0));
-    address_limits_note_locking(false);
-}
-
-void address_limits_read(void)
-{
-    if (relaxed_load(&state.process) == (size_t)OS_CALL(getpid, 0))
-        read_limits();
 }
 
 void address_limits_note_locking(bool locks_new_mappings)

@@ -8,13 +8,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-void address_limits_start(void);
-void address_limits_after_fork_in_child(void);
-
-/* After the program has set a limit. */
+/* At start-up, and after the program has set a limit. */
 void address_limits_read(void);
 
-/* After mlockall or munlockall. MCL_FUTURE makes RLIMIT_MEMLOCK such a limit. */
+/* After mlockall, munlockall or fork. MCL_FUTURE makes RLIMIT_MEMLOCK such a limit. */
 void address_limits_note_locking(bool locks_new_mappings);
 
 /* How many free pages may stay mapped: at least two segments, and SIZE_MAX without a limit. */

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -49,6 +50,21 @@ CASE(only_memory_futex_and_clock_calls)
     free(opaque(malloc(1)));
     allow_only_calls(calls, COUNT_OF(calls));
     grow_and_shrink_heap();
+}
+
+CASE(only_glibcs_calls_in_fork_and_setrlimit)
+{
+    static const int calls[] = {ALLOCATOR_CALLS, SYS_write,           SYS_exit_group,
+                                SYS_clone,       SYS_set_robust_list, SYS_rt_sigprocmask,
+                                SYS_wait4,       SYS_prlimit64};
+    struct rlimit limit;
+    free(opaque(malloc(1)));
+    allow_only_calls(calls, COUNT_OF(calls));
+    REQUIRE(getrlimit(RLIMIT_AS, &limit) == 0 && setrlimit(RLIMIT_AS, &limit) == 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    child_await_success(child);
 }
 
 static void *work_under_filter(void *foreign_blocks)
