@@ -92,6 +92,9 @@ void alterations_renew(char *start, size_t bytes)
     ASSERT(outer_lock);
     const struct span *span = span_find(start);
     struct run pages = pages_within(start, bytes, os_page_size());
-    if (pages.pages > 0 && replace(pages, span) && span && bytes == run_bytes(span_run(span)))
-        alterations_forget(span);
+    if (pages.pages == 0 || !replace(pages, span))
+        return;
+    struct altered_block block = alterations_find(start);
+    block.set &= span && bytes == run_bytes(block.run) ? 0 : ~ALTERATION_REACHES_END;
+    alterations_set(block);
 }

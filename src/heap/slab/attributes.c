@@ -27,10 +27,10 @@ void attributes_note(const void *start, size_t bytes, unsigned given, unsigned t
 struct altered_block attributes_of(const void *block)
 {
     struct altered_block old = alterations_find(block);
+    old.set &= ATTRIBUTES;
     if (old.set & LOCKS &&
         !os_is_locked(pages_within(old.run.start, run_bytes(old.run), os_page_size()).start))
         old.set &= ~LOCKS;
-    old.set &= old.set & ATTRIBUTES ? ATTRIBUTES | ALTERATION_REACHES_END : 0;
     return old;
 }
 
@@ -40,11 +40,11 @@ void attributes_pass_on(const struct altered_block *old, const void *block)
     struct run run = now.run;
     if (!run.start)
         return;
+    /* So that growing in small steps is not quadratic. */
+    if (run.start == old->run.start && now.set & ALTERATION_REACHES_END)
+        run = (struct run){run_end(old->run), excess(run.pages, old->run.pages)};
     now.set = (now.set & ~ATTRIBUTES) | old->set | ALTERATION_OTHER | ALTERATION_REACHES_END;
     alterations_set(now);
-    /* So that growing in small steps is not quadratic. */
-    if (run.start == old->run.start && old->set & ALTERATION_REACHES_END)
-        run = (struct run){run_end(old->run), excess(run.pages, old->run.pages)};
     run = pages_within(run.start, run_bytes(run), os_page_size());
     if (run.pages > 0 && old->set & ALTERATION_EXECUTABLE)
         os_make_executable(run.start, run_bytes(run));

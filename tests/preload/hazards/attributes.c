@@ -58,6 +58,12 @@ CASE(code_can_still_run)
     }
 }
 
+static void require_in_every_page(const char *block, size_t size, const char *flag)
+{
+    for (size_t at = 0; at < size; at += 4 * KIB)
+        REQUIRE_THAT(mapping_has_flag(block + at, flag), "at %zu KiB", at / KIB);
+}
+
 /* The program's call ends short of the room that the first growth has left. */
 CASE(code_can_run_in_every_page)
 {
@@ -65,9 +71,16 @@ CASE(code_can_run_in_every_page)
     new_block(200 * KIB);
     block = grown(block, 204 * KIB, " ex ", false);
     protect(block, 204 * KIB, ALL_RIGHTS);
-    block = grown(block, 600 * KIB, " ex ", true);
-    for (size_t at = 0; at < 600 * KIB; at += 4 * KIB)
-        REQUIRE_THAT(mapping_has_flag(block + at, " ex "), "at %zu KiB", at / KIB);
+    require_in_every_page(grown(block, 600 * KIB, " ex ", true), 600 * KIB, " ex ");
+}
+
+/* Some modes keep the tail of a block that shrinks, and give it new pages. */
+CASE(code_can_run_after_shrinking_and_growing)
+{
+    char *block = new_block(MIB);
+    protect(block, MIB, ALL_RIGHTS);
+    block = grown(grown(block, 2 * MIB, " ex ", true), 300 * KIB, " ex ", true);
+    require_in_every_page(grown(block, 1500 * KIB, " ex ", true), 1500 * KIB, " ex ");
 }
 
 CASE(a_lock_holds)
