@@ -45,9 +45,13 @@ void attributes_pass_on(const struct altered_block *old, const void *block)
         run = (struct run){run_end(old->run), excess(run.pages, old->run.pages)};
     now.set = (now.set & ~ATTRIBUTES) | old->set | ALTERATION_OTHER | ALTERATION_REACHES_END;
     alterations_set(now);
-    run = pages_within(run.start, run_bytes(run), os_page_size());
-    if (run.pages > 0 && old->set & ALTERATION_EXECUTABLE)
-        os_make_executable(run.start, run_bytes(run));
-    if (run.pages > 0 && old->set & LOCKS)
-        os_lock(run.start, run_bytes(run), old->set & ALTERATION_LOCKED_ON_FAULT);
+    if (run.pages == 0)
+        return;
+    /* The kernel's pages may be larger than ours. A neighbour that shares one takes no harm. */
+    char *start = (char *)align_down((uintptr_t)run.start, os_page_size());
+    size_t bytes = align_up(run_end(run) - start, os_page_size());
+    if (old->set & ALTERATION_EXECUTABLE)
+        os_make_executable(start, bytes);
+    if (old->set & LOCKS)
+        os_lock(start, bytes, old->set & ALTERATION_LOCKED_ON_FAULT);
 }
