@@ -1,9 +1,12 @@
 #include "tests/support/seccomp.h"
 
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdint.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "tests/support/require.h"
 
@@ -63,4 +66,11 @@ void trap_calls(const int *calls, size_t count, void (*handler)(int, siginfo_t *
 {
     handle_traps(handler);
     install_filter(calls, count, SECCOMP_RET_TRAP, SECCOMP_RET_ALLOW);
+}
+
+void drop_capabilities(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    REQUIRE(syscall(SYS_capset, &header, none) == 0);
 }

@@ -1,4 +1,5 @@
-/* Filters on the calling thread's own system calls. They skip the test where seccomp is absent. */
+/* Confines the calling thread. The filters of system calls skip the test where seccomp is absent.
+ */
 #ifndef TESTS_SUPPORT_SECCOMP_H
 #define TESTS_SUPPORT_SECCOMP_H
 
@@ -16,5 +17,8 @@ enum { UNTRAPPED_MARK = 0x5ca10000 };
 
 /* Sends these calls to `handler` as SIGSYS. */
 void trap_calls(const int *calls, size_t count, void (*handler)(int, siginfo_t *, void *));
+
+/* The kernel's limits then hold as for an ordinary user. */
+void drop_capabilities(void);
 
 #endif

@@ -58,12 +58,4 @@ static inline size_t pages_for(size_t bytes)
     return divide_up(bytes, PAGE_BYTES);
 }
 
-/* The part of a range that is whole multiples of `grain`. */
-static inline struct run pages_within(const char *start, size_t bytes, size_t grain)
-{
-    uintptr_t first = align_up((uintptr_t)start, grain);
-    uintptr_t end = align_down((uintptr_t)start + bytes, grain);
-    return (struct run){(char *)first, excess(end, first) / PAGE_BYTES};
-}
-
 #endif

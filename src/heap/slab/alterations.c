@@ -68,6 +68,14 @@ static bool replace(struct run pages, const struct span *span)
     return arena_prepare(arena, pages);
 }
 
+/* The part of a range that is whole multiples of `grain`. */
+static struct run pages_within(const char *start, size_t bytes, size_t grain)
+{
+    uintptr_t first = align_up((uintptr_t)start, grain);
+    uintptr_t end = align_down((uintptr_t)start + bytes, grain);
+    return (struct run){(char *)first, excess(end, first) / PAGE_BYTES};
+}
+
 /*
  * We do not hear of raw system calls. So of a very large block we also ask the kernel, which
  * refuses MADV_FREE for pages that are locked or mapped over. That would break up a huge page that

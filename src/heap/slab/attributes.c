@@ -29,7 +29,7 @@ struct altered_block attributes_of(const void *block)
     struct altered_block old = alterations_find(block);
     old.set &= ATTRIBUTES;
     if (old.set & LOCKS &&
-        !os_is_locked(pages_within(old.run.start, run_bytes(old.run), os_page_size()).start))
+        !os_is_locked((void *)align_up((uintptr_t)old.run.start, os_page_size())))
         old.set &= ~LOCKS;
     return old;
 }

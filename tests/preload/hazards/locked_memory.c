@@ -1,5 +1,4 @@
 /* Programs that lock their memory: reserves become real, and pages cannot be discarded. */
-#include <linux/capability.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,15 +8,14 @@
 
 #include "tests/support/case.h"
 #include "tests/support/process.h"
+#include "tests/support/seccomp.h"
 
 /* Makes this process an ordinary user's, with the usual limit. */
 static void limit_locking_to_8_mib(void)
 {
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
     if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){8 * MIB, 8 * MIB}) != 0)
         exit_skipped("may not lock 8 MiB");
-    REQUIRE(syscall(SYS_capset, &header, none) == 0);
+    drop_capabilities();
 }
 
 static void hold_in_each_heap_tier(size_t bytes)

@@ -1,12 +1,11 @@
 /* Freed buffers are reused, unless a limit of the kernel's really holds for this process. */
-#include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "heap/page/address_limits.h"
 #include "tests/heap/page/usage/usage.h"
+#include "tests/support/seccomp.h"
 #include "tests/support/tasks.h"
 
 static void require_reuse(void *unused)
@@ -77,10 +76,9 @@ CASE(mlockall_has_no_limit_for_a_privileged_process)
 
 CASE(mlockall_has_no_limit_after_fork_or_munlockall)
 {
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
     set_soft_limit(RLIMIT_MEMLOCK, 8 * MIB);
-    REQUIRE(syscall(SYS_capset, &header, none) == 0 && mlockall(MCL_FUTURE) == 0);
+    drop_capabilities();
+    REQUIRE(mlockall(MCL_FUTURE) == 0);
     child_run(require_reuse, NULL);
     REQUIRE(munlockall() == 0);
     require_reuse(NULL);
