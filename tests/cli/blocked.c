@@ -173,6 +173,15 @@ static ssize_t call(const char *name, int fd, char *data)
                                     : recvmsg(fd, message, MSG_WAITALL);
 }
 
+/* The next call on a TCP connection would fail with it. */
+static bool holds_reset(int fd)
+{
+    int domain = 0, error = 0;
+    getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
+    getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+    return domain == AF_INET && error == ECONNRESET;
+}
+
 static void tell_cancelled(void *name)
 {
     dprintf(STDOUT_FILENO, "%s cancelled\n", (char *)name);
@@ -190,8 +199,9 @@ static void *transfer(void *argument)
     dprintf(STDOUT_FILENO, "%s %s%s\n", name,
             moved == BYTES && memcmp(data, pattern, BYTES) == 0 ? "whole"
             : moved < 0 && errno == ECONNRESET                  ? "reset"
-            : moved > 0 && moved < BYTES                        ? "short"
-                                                                : "wrong",
+            : moved <= 0 || moved >= BYTES                      ? "wrong"
+            : holds_reset(fd)                                   ? "short, then reset"
+                                                                : "short",
             has_descriptors ? ", with descriptors" : "");
     close(fd);
     return data;
