@@ -48,16 +48,19 @@ static bool add_chunk(size_t needed)
     return true;
 }
 
+static void *carve(size_t bytes)
+{
+    if (bytes > pool.left && !add_chunk(bytes))
+        return NULL;
+    pool.next += bytes;
+    pool.left -= bytes;
+    return pool.next - bytes;
+}
+
 void *meta_allocate(size_t bytes)
 {
-    void *memory = NULL;
-    bytes = align_up(bytes, CACHE_LINE);
     lock_acquire(&meta_lock);
-    if (bytes <= pool.left || add_chunk(bytes)) {
-        memory = pool.next;
-        pool.next += bytes;
-        pool.left -= bytes;
-    }
+    void *memory = carve(align_up(bytes, CACHE_LINE));
     lock_release(&meta_lock);
     return memory;
 }
@@ -95,8 +98,9 @@ void *meta_borrow(size_t bytes)
     struct spare *spare = pool.spares[lowest_bit(bytes)];
     if (spare)
         pool.spares[lowest_bit(bytes)] = spare->next;
+    void *memory = spare ?: carve(bytes);
     lock_release(&meta_lock);
-    return spare ? spare : meta_allocate(bytes);
+    return memory;
 }
 
 void meta_return(void *memory, size_t bytes)

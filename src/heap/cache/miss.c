@@ -6,7 +6,9 @@
 
 #define BASE_BIN_BYTES (16 * KIB)
 #define LARGEST_BIN_BYTES (4 * MIB)
-#define BORROWED_BYTES (16 * KIB)
+
+/* Of each class. Threads that need less would each leave a slab partly unused. */
+#define BORROWED_BYTES (64 * KIB)
 
 enum {
     FEWEST_SLOTS = CACHE_LINE / sizeof(void *),
@@ -38,10 +40,21 @@ static size_t bytes_beyond_base(size_t class_id, size_t capacity)
     return excess(capacity, base_capacity(class_id)) * class_size(class_id);
 }
 
+/*
+ * Arrays come under one lock for all threads, so a bin that outgrows its first gets room for its
+ * base capacity at once. The first is small since an idle thread needs no more.
+ */
+static size_t slots_for(size_t class_id, size_t capacity)
+{
+    return capacity <= FEWEST_SLOTS
+               ? FEWEST_SLOTS
+               : power_of_two_above(max_size(capacity, base_capacity(class_id)));
+}
+
 static bool move_to_larger_array(struct cache *cache, size_t class_id, size_t capacity)
 {
     struct bin *bin = &cache->bins[class_id];
-    size_t slots = power_of_two_above(max_size(capacity, FEWEST_SLOTS));
+    size_t slots = slots_for(class_id, capacity);
     void **array = meta_borrow(slots * sizeof *array);
     if (!array)
         return false;

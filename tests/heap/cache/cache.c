@@ -3,6 +3,7 @@
 #include <scalemm.h>
 
 #include "heap/api/decay.h"
+#include "heap/base/meta.h"
 #include "heap/cache/miss.h"
 #include "heap/cache/threads.h"
 #include "heap/slab/slab_purge.h"
@@ -53,9 +54,24 @@ UNIT_TEST(a_thread_borrows_until_a_class_is_hot)
     allocate(cache, 10);
     assert_ptr_equal(slab_owner(slab_of(blocks[9])), shared_heap(CLASS));
     release(cache, 0, 10, 1);
-    allocate(cache, 1000);
-    assert_ptr_equal(slab_owner(slab_of(blocks[999])), &cache->heap);
-    release(cache, 0, 1000, 1);
+    allocate(cache, 2000);
+    assert_ptr_equal(slab_owner(slab_of(blocks[1999])), &cache->heap);
+    release(cache, 0, 2000, 1);
+    finish(cache);
+}
+
+/* For two arrays, and to return the first. Another cache has mapped what the blocks need. */
+UNIT_TEST(a_new_bin_takes_the_lock_of_the_metadata_three_times)
+{
+    struct cache *other = create(true), *cache = create(true);
+    void *block = cache_allocate(other, CLASS);
+    uint64_t before = meta_lock.acquisitions;
+    allocate(cache, 500);
+    assert_int_equal(bin_capacity(&cache->bins[CLASS]), 128);
+    assert_in_range(meta_lock.acquisitions - before, 1, 3);
+    release(cache, 0, 500, 1);
+    cache_free(other, CLASS, block);
+    cache_vacate(other);
     finish(cache);
 }
 
@@ -178,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thread_gets_no_cache_while_it_has_the_heap_frozen),
         cmocka_unit_test(a_thread_borrows_until_a_class_is_hot),
+        cmocka_unit_test(a_new_bin_takes_the_lock_of_the_metadata_three_times),
         cmocka_unit_test(a_bin_grows_to_hold_a_batch_and_shrinks_when_frees_pour_through),
         cmocka_unit_test(foreign_blocks_travel_by_batch_to_an_owner_that_is_active),
         cmocka_unit_test(a_sender_collects_for_an_owner_that_sleeps),
