@@ -153,8 +153,11 @@ FRESH_TEST(growth_in_one_size_purges_between_the_survivors_of_another)
     block_set_thin(&first, 2);
     struct block_set second = block_set_create(smm_malloc, smm_free, MINI_SIZE, 32 * MIB);
     block_set_fill(&second);
-    /* Slabs may keep 8 MiB and an eighth of the 64 in use. With no purge it would be 96. */
-    assert_in_range(used_bytes(), 0, (64 + 8 + 8 + 3) * MIB);
+    /*
+     * Slabs may keep 8 MiB and an eighth of the 64 in use, where they would keep 32 with no purge.
+     * The newest huge page may be unused, and the second set's own pointers take nearly 3 MiB.
+     */
+    assert_in_range(used_bytes(), 0, (64 + 8 + 8 + 2 + 3) * MIB);
     block_set_destroy(&second);
     block_set_destroy(&first);
 }

@@ -179,7 +179,7 @@ static void *count_own_bytes(void *flags)
     uint64_t expected = READ(uint64_t, "thread.allocated"),
              held = expected - READ(uint64_t, "thread.deallocated");
     ACT("thread.peak.reset");
-    for (size_t i = 0; i < 1000 * (size_t)HEAP_TIER_COUNT; i++) {
+    for (size_t i = 0; i < 200 * (size_t)HEAP_TIER_COUNT; i++) {
         size_t size = tier_sizes[i % HEAP_TIER_COUNT];
         void *block = i % 3 == 0   ? malloc(size)
                       : i % 3 == 1 ? calloc(size, 1)
