@@ -21,13 +21,13 @@ static bool marks_at_exit(void)
     return current_mode->marks_at_exit || options.graph;
 }
 
-static bool has_output(void)
+static COLD bool has_output(void)
 {
     return options.stats || options.report_path.length > 0 || current_mode->searches_leaks ||
            current_mode->write_findings || marks_at_exit();
 }
 
-void at_exit_prepare(const char *name)
+COLD void at_exit_prepare(const char *name)
 {
     if (has_output() || options.sample_bytes > 0)
         program_name_keep(name);
@@ -71,7 +71,7 @@ static void write_output(void)
     report_write_last(has_verdict ? &verdict : NULL, "exit");
 }
 
-static void finish(int status, void *unused)
+static COLD void finish(int status, void *unused)
 {
     (void)status, (void)unused;
     if (current_mode->verify_at_exit && locks_held == 0)

@@ -109,7 +109,7 @@ static void after_fork_in_child(void)
  * Straight to libc, since a wrapper may allocate. Handlers that have an owner go with its
  * destructors, though others' may still fork, so ours have one only if we could be unloaded.
  */
-void fork_start(void)
+COLD void fork_start(void)
 {
     fork_registrar *add = (fork_registrar *)libc_definition("__register_atfork");
     if (add)

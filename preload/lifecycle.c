@@ -21,7 +21,7 @@
 #include "report/interval.h"
 #include "report/report_job.h"
 
-void heap_on_start(void)
+COLD void heap_on_start(void)
 {
     modes_start();
     guard_start();
