@@ -1,29 +1,16 @@
 /* The heap keeps few free pages mapped under the kernel's limits, and so has to hear of those. */
-#include <errno.h>
-#include <pthread.h>
 #include <sys/resource.h>
 
 #include "heap/page/address_limits.h"
-#include "os/cpu.h"
+#include "os/process.h"
 #include "preload/wrapped.h"
-
-/*
- * It shares our memory, but not our limits. libc takes it for its parent's thread, whose clock it
- * may not read. Any sandbox that we run in allows this call, unlike getpid.
- */
-static bool is_child_of_vfork(void)
-{
-    clockid_t clock;
-    return pthread_getcpuclockid(pthread_self(), &clock) == 0 &&
-           OS_CALL(clock_gettime, clock, &(struct timespec){0}) == -EINVAL;
-}
 
 /* It takes no lock, since a child of a raw clone often sets limits before it calls exec. */
 static int after_setting(int resource, const void *limit, int result)
 {
     if (result == 0 && limit &&
         (resource == RLIMIT_AS || resource == RLIMIT_DATA || resource == RLIMIT_MEMLOCK) &&
-        !is_child_of_vfork())
+        !os_is_child_of_vfork())
         address_limits_read();
     return result;
 }

@@ -22,7 +22,12 @@ uint64_t time_left(uint64_t deadline)
     return excess(deadline, time_now() ?: deadline);
 }
 
-long await_descriptor(int fd, short events, uint64_t deadline)
+struct attempt attempt_on(const struct descriptors *used, const struct system_call *step)
+{
+    return closings_include(used) ? (struct attempt){.result = -EBADF} : os_attempt(step);
+}
+
+long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline)
 {
     struct pollfd source = {.fd = fd, .events = events};
     struct timespec left;
@@ -32,7 +37,7 @@ long await_descriptor(int fd, short events, uint64_t deadline)
     struct attempt attempt;
     do {
         left = timespec_of(time_left(deadline));
-        attempt = os_attempt(&call);
+        attempt = attempt_on(used, &call);
     } while (attempt.result == -EINTR && attempt.is_marked);
     return attempt.result > 0 ? source.revents : attempt.result;
 }

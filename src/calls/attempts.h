@@ -5,6 +5,7 @@
 #ifndef CALLS_ATTEMPTS_H
 #define CALLS_ATTEMPTS_H
 
+#include "calls/closings.h"
 #include "os/interruption.h"
 
 #define NO_DEADLINE UINT64_MAX
@@ -13,8 +14,12 @@
 uint64_t time_now(void);
 uint64_t time_left(uint64_t deadline);
 
-/* Returns the events that came, 0 at the deadline, or -EINTR for a signal of the program's. */
-long await_descriptor(int fd, short events, uint64_t deadline);
+/* A step of the call that uses these descriptors. It fails with EBADF once one has been closed. */
+struct attempt attempt_on(const struct descriptors *used, const struct system_call *step);
+
+/* Returns the events that came, 0 at the deadline, -EINTR for a signal of the program's, or -EBADF.
+ */
+long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline);
 
 bool descriptor_blocks(int fd);
 

@@ -42,10 +42,11 @@ static enum handlers coming_handlers(const ucontext_t *context)
     return handlers_of(pending & ~context_signal_mask(context));
 }
 
-static bool needs_finishing(const struct system_call *call, long result)
+static bool needs_finishing(const struct system_call *call, long result,
+                            struct call_history history)
 {
     if (result == CALL_AGAIN)
-        return wait_restarts_late(call);
+        return closings_include(history.descriptors) || wait_restarts_late(call);
     return result == -EINTR ? wait_is_known(call)
                             : transfer_is_short(call, result) || batch_is_short(call, result) ||
                                   ring_wait_may_be_cut(call, result);
@@ -89,6 +90,8 @@ static bool has_room(uintptr_t stack, uintptr_t floor, size_t signal_frames)
 static long repeat_or_end(const struct system_call *call, struct call_history history,
                           bool is_start_known)
 {
+    if (closings_include(history.descriptors))
+        return -EBADF;
     uint64_t deadline = wait_deadline(call, history);
     if (deadline == NO_DEADLINE)
         return CALL_AGAIN;
@@ -97,6 +100,8 @@ static long repeat_or_end(const struct system_call *call, struct call_history hi
 
 static long finish(const struct system_call *call, long result, struct call_history history)
 {
+    if (closings_include(history.descriptors))
+        return result > 0 ? result : -EBADF;
     if (ring_wait_may_be_cut(call, result))
         return ring_wait_finish(call, result, history);
     if (result == -EINTR || result == CALL_AGAIN) {
@@ -125,7 +130,7 @@ static void resume(ucontext_t *context, struct interruption *seen, struct call_s
     struct call_history history = {.start = stop.time, .interruption = stop.time};
     bool is_known = was_asleep || is_put_back || call_complete_from_code(call);
     bool is_noted = wrappers_recognize(stop.thread_pointer, call, &history);
-    if (!(is_noted || is_known) || !needs_finishing(call, seen->result) ||
+    if (!(is_noted || is_known) || !needs_finishing(call, seen->result, history) ||
         (!was_asleep && may_be_back_from_handler(call)) || coming_handlers(context) != NO_HANDLER)
         return;
     if (has_room((uintptr_t)&history, stop.stack_floor, 1) &&
@@ -199,7 +204,7 @@ void resumption_by_tracer(int process, int thread, const struct user_regs_struct
                     call_snapshot_completes(before, call);
     bool is_attempt = call_is_attempt(call);
     bool is_noted = !is_attempt && wrappers_recognize(stop.thread_pointer, call, &history);
-    if (!is_attempt && !needs_finishing(call, seen.result))
+    if (!is_attempt && !needs_finishing(call, seen.result, history))
         return;
     if (!(is_attempt || is_known || is_noted) &&
         !(is_known = complete_from_kernel(thread, registers, call)))

@@ -224,9 +224,9 @@ static void gather(struct pieces *pieces, const struct transfer *transfer, size_
  * A socket tells of an error only once, and that has to be to the program's next call. Without a
  * hang-up, the error is only a notice in its queue, and polling is of no more use.
  */
-static bool becomes_ready(int fd, short events, struct plan *plan)
+static bool becomes_ready(const struct descriptors *used, int fd, short events, struct plan *plan)
 {
-    long came = await_descriptor(fd, events, plan->deadline);
+    long came = await_descriptor(used, fd, events, plan->deadline);
     if (came <= 0 || !plan->is_socket || !(came & POLLERR))
         return came > 0;
     plan->polls = false;
@@ -258,8 +258,11 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
     for (bool goes_on = true; goes_on && done < plan.enough;) {
         struct pieces next;
         gather(&next, &transfer, done, plan.enough);
-        if (next.bytes == 0 || (plan.polls && !may_be_ready &&
-                                !becomes_ready((int)call->arguments[0], transfer.events, &plan)))
+        if (next.bytes == 0 ||
+            (plan.polls && !may_be_ready &&
+             !becomes_ready(history.descriptors, (int)call->arguments[0], transfer.events,
+                            &plan)) ||
+            closings_include(history.descriptors))
             break;
         struct system_call step = call_for(next.each[0], call, transfer.events, &plan);
         struct attempt attempt = transfer.receipt

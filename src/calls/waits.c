@@ -244,15 +244,15 @@ static bool was_stopped(struct attempt attempt)
 }
 
 /* `timeout` is the part of `call` that gives its time, in milliseconds or as a timespec. */
-static struct attempt wait_until(const struct system_call *call, uintptr_t *timeout,
-                                 bool is_in_milliseconds, uint64_t deadline)
+static struct attempt wait_until(const struct system_call *call, const struct descriptors *used,
+                                 uintptr_t *timeout, bool is_in_milliseconds, uint64_t deadline)
 {
     struct attempt attempt;
     do {
         struct timespec left = timespec_of(time_left(deadline));
         *timeout =
             is_in_milliseconds ? divide_up(nanoseconds_of(left), MILLISECOND) : (uintptr_t)&left;
-        attempt = os_attempt(call);
+        attempt = attempt_on(used, call);
     } while (was_stopped(attempt));
     *timeout = 0;
     return attempt;
@@ -263,21 +263,22 @@ static struct attempt finish_on_ring(struct system_call call, size_t argument, u
     uint64_t extra[RING_EXTRA_WORDS];
     memcpy(extra, (const void *)call.arguments[argument], sizeof extra);
     call.arguments[argument] = (uintptr_t)extra;
-    return wait_until(&call, &extra[RING_TIMEOUT_WORD], false, deadline);
+    return wait_until(&call, NULL, &extra[RING_TIMEOUT_WORD], false, deadline);
 }
 
 /* Its timeout cannot be shortened for one call. A descriptor that seems ready may block after all.
  */
-static struct attempt finish_on_descriptor(const struct system_call *call, struct timeout timeout,
+static struct attempt finish_on_descriptor(const struct system_call *call,
+                                           const struct descriptors *used, struct timeout timeout,
                                            uint64_t deadline)
 {
     do {
-        long came =
-            await_descriptor((int)call->arguments[timeout.argument], events_of(timeout), deadline);
+        long came = await_descriptor(used, (int)call->arguments[timeout.argument],
+                                     events_of(timeout), deadline);
         if (came == 0)
             break;
         struct attempt attempt =
-            came == -EINTR ? (struct attempt){.result = came} : os_attempt(call);
+            came == -EINTR ? (struct attempt){.result = came} : attempt_on(used, call);
         if (!was_stopped(attempt))
             return attempt;
     } while (time_left(deadline) > 0);
@@ -291,12 +292,13 @@ struct attempt wait_finish(const struct system_call *call, struct call_history h
     if (deadline == NO_DEADLINE)
         return (struct attempt){.result = CALL_AGAIN};
     if (timeout.form == INPUT || timeout.form == OUTPUT)
-        return finish_on_descriptor(call, timeout, deadline);
+        return finish_on_descriptor(call, history.descriptors, timeout, deadline);
     if (timeout.form == RING)
         return finish_on_ring(*call, timeout.argument, deadline);
     struct system_call rest = *call;
-    struct attempt attempt = wait_until(&rest, &rest.arguments[timeout.argument],
-                                        timeout.form == MILLISECONDS, deadline);
+    struct attempt attempt =
+        wait_until(&rest, history.descriptors, &rest.arguments[timeout.argument],
+                   timeout.form == MILLISECONDS, deadline);
     if (timeout.form == COUNTED_DOWN)
         *(struct timespec *)call->arguments[timeout.argument] = timespec_of(time_left(deadline));
     return attempt;
@@ -307,7 +309,7 @@ struct attempt wait_to_end(const struct system_call *call, struct call_history h
     for (;;) {
         struct attempt attempt = wait_finish(call, history);
         if (attempt.result == CALL_AGAIN)
-            attempt = os_attempt(call);
+            attempt = attempt_on(history.descriptors, call);
         if (!was_stopped(attempt))
             return attempt;
     }

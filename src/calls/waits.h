@@ -2,13 +2,15 @@
 #ifndef CALLS_WAITS_H
 #define CALLS_WAITS_H
 
+#include "calls/closings.h"
 #include "os/interruption.h"
 
 /* Times are on the monotonic clock. If a call's start is unknown, its interruption stands for it.
  */
 struct call_history {
     uint64_t start, interruption;
-    uint64_t timeout; /* if the kernel has since overwritten it, or else 0 */
+    uint64_t timeout;                      /* if the kernel has since overwritten it, or else 0 */
+    const struct descriptors *descriptors; /* if a wrapper has noted them, or else NULL */
 };
 
 /* Whether the call is one that waits, and has done nothing when it returns EINTR. */

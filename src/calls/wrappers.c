@@ -1,7 +1,9 @@
 #include "calls/wrappers.h"
 
+#include <errno.h>
 #include <gnu/libc-version.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "calls/attempts.h"
@@ -75,14 +77,28 @@
     X(write, SYS_write, a, b, 0)                                                                   \
     X(writev, SYS_writev, a, b, 0)
 
+/* Each function that bears on closings.h, and the call that it amounts to. */
+#define EACH_CLOSER(X)                                                                             \
+    X(close, SYS_close, a, 0, 0)                                                                   \
+    X(close_range, SYS_close_range, a, b, c)                                                       \
+    X(closefrom, SYS_close_range, a, ANY, 0)                                                       \
+    X(fclose, SYS_close, descriptor_of(a), 0, 0)                                                   \
+    X(unshare, SYS_unshare, a, 0, 0)
+
 /* All of them take integers and pointers, and return one. Only syscall takes the last. */
 typedef long function(long a, long b, long c, long d, long e, long f, long g);
+
+/* Its wrapper can end in a jump, and so stays out of the stack of what fclose frees. */
+typedef long closer(long a, long b, long c);
+
+static function *libc_syscall;
 
 struct note {
     long number;
     uintptr_t first_argument;
     uint32_t second_argument;
     uint64_t start, timeout;
+    struct descriptors descriptors;
 };
 
 /* In the innermost wrapper's frame. A longjmp leaves it stale, so it is checked against the call.
@@ -134,11 +150,14 @@ static NEVER_INLINE long call_noted(function *libc, const long *in, long number,
                                     uint32_t second, uint64_t timeout)
 {
     const struct note *outer = current_note;
-    struct note note = {number, first, second, start_of(number), timeout};
+    struct note note = {number,  first,
+                        second,  start_of(number),
+                        timeout, closings_enter(number, libc == libc_syscall ? in + 1 : in)};
     atomic_signal_fence(memory_order_release);
     current_note = &note;
     long result = libc(in[0], in[1], in[2], in[3], in[4], in[5], in[6]);
     current_note = outer;
+    closings_leave(&note.descriptors);
     return result;
 }
 
@@ -152,10 +171,34 @@ static NEVER_INLINE long call_noted(function *libc, const long *in, long number,
 
 EACH_FUNCTION(DEFINE_WRAPPER)
 
+static long descriptor_of(long stream)
+{
+    int saved_errno = errno, fd = fileno((FILE *)stream);
+    errno = saved_errno;
+    return fd;
+}
+
+/* A call that a handler has interrupted starts over, with whichever file has the number by then. */
+static void foresee_closing(long number, long a, long b, long c)
+{
+    if (closings_foresee(number, a, b, c))
+        current_note = NULL;
+}
+
+#define DEFINE_CLOSER(name, ...)                                                                   \
+    static function *libc_##name;                                                                  \
+    static long wrap_##name(long a, long b, long c)                                                \
+    {                                                                                              \
+        foresee_closing(__VA_ARGS__);                                                              \
+        return ((closer *)(void *)libc_##name)(a, b, c);                                           \
+    }
+
+EACH_CLOSER(DEFINE_CLOSER)
+
 /* Apart, since the seventh argument is read from the caller's stack, which may end before it. */
-static function *libc_syscall;
 static long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+    foresee_closing(number, a, b, c);
     return may_wait(number)
                ? call_noted(libc_syscall, (long[]){number, a, b, c, d, e, f}, number, a, b, 0)
                : libc_syscall(number, a, b, c, d, e, f);
@@ -192,6 +235,7 @@ bool wrappers_recognize(uintptr_t thread_pointer, struct system_call *call,
         return false;
     history->start = min_size(own.start ?: history->start, history->start);
     history->timeout = own.timeout;
+    history->descriptors = &((const struct note *)note)->descriptors;
     return true;
 }
 
@@ -202,6 +246,7 @@ static void learn_function(const char *name, uintptr_t address)
     if (name[0] == #wanted[0] && strcmp(name, #wanted) == 0)                                       \
         libc_##wanted = (function *)address;
     EACH_FUNCTION(LEARN)
+    EACH_CLOSER(LEARN)
     LEARN(syscall, 0)
     exec_wrappers_learn(name, address);
 }
@@ -216,6 +261,7 @@ static uintptr_t wrapper_for(const char *name, uintptr_t address, void *unused)
     if (address && address == (uintptr_t)libc_recvmsg)
         return (uintptr_t)note_recvmsg_with_receipt;
     EACH_FUNCTION(CHOOSE)
+    EACH_CLOSER(CHOOSE)
     CHOOSE(syscall, 0)
     return exec_wrapper_for(address);
 }
@@ -225,6 +271,7 @@ static bool redirect_if_libc(const struct object *object, void *unused)
 {
     if (!object_holds(object, gnu_get_libc_version()))
         return false;
+    closings_start();
     for (size_t i = 0; i < object->symbol_count; i++)
         if (is_function_definition(&object->symbols[i]))
             learn_function(object->names + object->symbols[i].st_name,

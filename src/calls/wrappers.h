@@ -1,6 +1,7 @@
 /*
  * Wrappers of libc's blocking functions, which note what neither the kernel nor the registers tell
- * of an interrupted call: when it began, and for certain which it is.
+ * of an interrupted call: when it began, for certain which it is, and whether its descriptor was
+ * closed.
  *
  * They are not exported. A process that may be stopped has its references bound to them, and so
  * no other process pays.

@@ -1,0 +1,31 @@
+/*
+ * Tells whether a descriptor was closed under a call.
+ *
+ * The kernel keeps a file for a call that is under way, and lets go of it when a stop cuts the
+ * call. By then its number may be another file's, which the rest of the call must not touch.
+ */
+#ifndef CALLS_CLOSINGS_H
+#define CALLS_CLOSINGS_H
+
+#include "os/compiler.h"
+
+/* A call's descriptors, or -1, and how often each had been closed under a call when it began. */
+struct descriptors {
+    int each[2];
+    uint16_t closings[2];
+};
+
+/* Once, before any of the rest. Without memory, no closing is noticed. */
+void closings_start(void);
+
+/* Around a system call. One that never leaves only makes later closings a little slower. */
+struct descriptors closings_enter(long number, const long *arguments);
+void closings_leave(const struct descriptors *descriptors);
+
+/* Before a system call with these arguments. Returns whether it closes a descriptor that is in use.
+ */
+bool closings_foresee(long number, unsigned first, unsigned second, unsigned third);
+
+bool closings_include(const struct descriptors *descriptors_or_null);
+
+#endif

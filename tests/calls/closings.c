@@ -1,0 +1,328 @@
+/* A call whose descriptor is closed under it never goes on with the file that takes the number. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tests/calls/disturbance.h"
+#include "tests/gc/watch.h"
+#include "tests/support/case.h"
+#include "tests/support/tasks.h"
+
+/* The number is above all that are open, so that a range can begin with it. */
+enum { NUMBER = 200, BYTES = 1 << 20 };
+
+static char bytes[BYTES];
+
+static void move_to_number(int fd)
+{
+    REQUIRE(fcntl(fd, F_DUPFD, NUMBER) == NUMBER && close(fd) == 0);
+}
+
+/* Returns the other end. */
+static int open_socket(void)
+{
+    int ends[2];
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    move_to_number(ends[0]);
+    return ends[1];
+}
+
+static long read_once(void)
+{
+    return read(NUMBER, bytes, 1);
+}
+
+static long read_by_number(void)
+{
+    return syscall(SYS_read, NUMBER, bytes, 1);
+}
+
+static long receive_in_time(void)
+{
+    setsockopt(NUMBER, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1000, 0}, sizeof(struct timeval));
+    return recv(NUMBER, bytes, 1, 0);
+}
+
+static long receive_all(void)
+{
+    return recv(NUMBER, bytes, BYTES, MSG_WAITALL);
+}
+
+static long write_all(void)
+{
+    return write(NUMBER, bytes, BYTES);
+}
+
+struct caller {
+    long (*call)(void);
+    long result; /* or the negated errno */
+    int id;
+    pthread_t thread;
+};
+
+static void *make_call(void *context)
+{
+    struct caller *caller = context;
+    long result = caller->call();
+    caller->result = result < 0 ? -errno : result;
+    return NULL;
+}
+
+/* The call has then slept through that many stops. */
+static void start_call(struct caller *caller, long (*call)(void), int stops)
+{
+    caller->call = call;
+    caller->thread = start_sleeping(make_call, caller, &caller->id);
+    for (; stops > 0; stops--) {
+        disturb();
+        await_state(caller->id, 'S');
+    }
+}
+
+static long result_of(const struct caller *caller)
+{
+    thread_join(caller->thread);
+    return caller->result;
+}
+
+/* Its bytes are still there, and it has sent none. */
+static void require_untouched(int other_end)
+{
+    REQUIRE(recv(NUMBER, bytes, BYTES, MSG_DONTWAIT) == 3);
+    REQUIRE(recv(other_end, bytes, BYTES, MSG_DONTWAIT) < 0 && errno == EAGAIN);
+}
+
+static void close_plainly(void)
+{
+    REQUIRE(close(NUMBER) == 0);
+}
+
+static long result_after_reuse(long (*call)(void), size_t given, int stops, void (*closer)(void))
+{
+    struct caller caller;
+    int old_end = open_socket();
+    REQUIRE(write(old_end, bytes, given) == (long)given);
+    start_call(&caller, call, stops);
+    closer();
+    int new_end = open_socket();
+    REQUIRE(write(new_end, "new", 3) == 3);
+    disturb();
+    long result = result_of(&caller);
+    require_untouched(new_end);
+    REQUIRE(close(NUMBER) == 0 && close(old_end) == 0 && close(new_end) == 0);
+    return result;
+}
+
+CASE(closing_ends_a_call_at_the_next_stop)
+{
+    disturb();
+    for (int stops = 0; stops <= 1; stops++) {
+        REQUIRE(result_after_reuse(read_once, 0, stops, close_plainly) == -EBADF);
+        REQUIRE(result_after_reuse(read_by_number, 0, stops, close_plainly) == -EBADF);
+        REQUIRE(result_after_reuse(receive_in_time, 0, stops, close_plainly) == -EBADF);
+        REQUIRE(result_after_reuse(receive_all, 2, stops, close_plainly) == 2);
+        long written = result_after_reuse(write_all, 0, stops, close_plainly);
+        REQUIRE_THAT(written > 0 && written < BYTES, "it wrote %ld bytes", written);
+    }
+}
+
+static void close_by_number(void)
+{
+    REQUIRE(syscall(SYS_close, NUMBER) == 0);
+}
+
+static void close_stream(void)
+{
+    REQUIRE(fclose(fdopen(NUMBER, "w")) == 0);
+}
+
+static void close_from_there(void)
+{
+    closefrom(NUMBER);
+}
+
+static void close_as_range(void)
+{
+    if (close_range(NUMBER - 1, NUMBER, 0) != 0)
+        exit_skipped("there is no close_range here");
+}
+
+CASE(closing_counts_in_each_form)
+{
+    disturb();
+    REQUIRE(result_after_reuse(read_once, 0, 0, close_by_number) == -EBADF);
+    REQUIRE(result_after_reuse(read_once, 0, 0, close_stream) == -EBADF);
+    REQUIRE(result_after_reuse(read_once, 0, 0, close_from_there) == -EBADF);
+    REQUIRE(result_after_reuse(read_once, 0, 0, close_as_range) == -EBADF);
+}
+
+/* The thread wakes for the old socket, and finds the new one ready too. */
+CASE(closing_ends_a_transfer_that_is_being_finished)
+{
+    struct caller caller;
+    disturb();
+    int old_end = open_socket();
+    start_call(&caller, write_all, 1);
+    close_plainly();
+    int new_end = open_socket();
+    REQUIRE(write(new_end, "new", 3) == 3);
+    long received = recv(old_end, bytes, BYTES, MSG_WAITALL);
+    REQUIRE(result_of(&caller) == received);
+    require_untouched(new_end);
+}
+
+static long wait_for_event(void)
+{
+    return epoll_wait(NUMBER, &(struct epoll_event){0}, 1, 1000000);
+}
+
+CASE(closing_leaves_another_epoll_its_events)
+{
+    int ends[2];
+    disturb();
+    REQUIRE(pipe(ends) == 0);
+    for (int stops = 0; stops <= 1; stops++) {
+        struct caller caller;
+        struct epoll_event once = {.events = EPOLLOUT | EPOLLONESHOT};
+        move_to_number(epoll_create1(0));
+        start_call(&caller, wait_for_event, stops);
+        close_plainly();
+        move_to_number(epoll_create1(0));
+        REQUIRE(epoll_ctl(NUMBER, EPOLL_CTL_ADD, ends[1], &once) == 0);
+        disturb();
+        REQUIRE(result_of(&caller) == -EBADF && epoll_wait(NUMBER, &once, 1, 0) == 1);
+        close_plainly();
+    }
+}
+
+static int destination[2];
+
+static long send_from_number(void)
+{
+    return sendfile(destination[0], NUMBER, NULL, BYTES);
+}
+
+static void open_file(void)
+{
+    move_to_number(memfd_create("source", 0));
+    REQUIRE(ftruncate(NUMBER, BYTES) == 0);
+}
+
+CASE(closing_a_source_sends_no_other_file)
+{
+    struct caller caller;
+    disturb();
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, destination) == 0);
+    setsockopt(destination[0], SOL_SOCKET, SO_SNDBUF, &(int){10000}, sizeof(int));
+    open_file();
+    start_call(&caller, send_from_number, 0);
+    close_plainly();
+    open_file();
+    disturb();
+    REQUIRE(result_of(&caller) > 0 && lseek(NUMBER, 0, SEEK_CUR) == 0);
+}
+
+static int end_of_number;
+
+static void require_call_to_outlast(void (*deed)(const struct caller *))
+{
+    struct caller caller;
+    disturb();
+    end_of_number = open_socket();
+    start_call(&caller, read_once, 0);
+    deed(&caller);
+    disturb();
+    REQUIRE(write(end_of_number, "a", 1) == 1 && result_of(&caller) == 1);
+    close_plainly();
+}
+
+static void close_in_child_of_vfork(const struct caller *unused)
+{
+    (void)unused;
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t child = vfork();
+    if (child == 0)
+        _exit(close(NUMBER));
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    child_await_success(child);
+}
+
+CASE(closing_in_a_child_of_vfork_ends_no_call)
+{
+    require_call_to_outlast(close_in_child_of_vfork);
+}
+
+static void *close_own_copy(void *by_range)
+{
+    if ((by_range ? close_range(NUMBER + 1, ~0U, CLOSE_RANGE_UNSHARE) : unshare(CLONE_FILES)) != 0)
+        exit_skipped("a thread cannot have descriptors of its own here");
+    close_plainly();
+    return NULL;
+}
+
+static void close_after_unshare(const struct caller *unused)
+{
+    (void)unused;
+    thread_run(close_own_copy, NULL);
+}
+
+static void close_after_range(const struct caller *unused)
+{
+    (void)unused;
+    thread_run(close_own_copy, bytes);
+}
+
+CASE(closing_after_unshare_ends_no_call)
+{
+    require_call_to_outlast(close_after_unshare);
+}
+
+CASE(closing_after_a_range_that_unshares_ends_no_call)
+{
+    require_call_to_outlast(close_after_range);
+}
+
+static void close_at_exec(const struct caller *unused)
+{
+    (void)unused;
+    close_range(NUMBER, NUMBER, CLOSE_RANGE_CLOEXEC);
+}
+
+CASE(closing_at_exec_ends_no_call)
+{
+    require_call_to_outlast(close_at_exec);
+}
+
+static sem_t reopened;
+
+static void reopen(int number)
+{
+    (void)number;
+    close_plainly();
+    end_of_number = open_socket();
+    sem_post(&reopened);
+}
+
+static void reopen_in_handler(const struct caller *caller)
+{
+    sem_init(&reopened, 0, 0);
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = reopen, .sa_flags = SA_RESTART}, NULL);
+    pthread_kill(caller->thread, SIGHUP);
+    sem_wait(&reopened);
+    await_state(caller->id, 'S');
+}
+
+/* The kernel has then restarted the call on the new file, as it does on glibc. */
+CASE(closing_in_the_callers_own_handler_ends_no_call)
+{
+    require_call_to_outlast(reopen_in_handler);
+}
