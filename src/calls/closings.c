@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/single_threaded.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "os/memory.h"
@@ -31,40 +30,6 @@ static struct usage *usage_of(int fd)
 {
     struct usage *all = usages;
     return all && (unsigned)fd < WATCHED_NUMBERS ? &all[fd] : NULL;
-}
-
-static struct descriptors descriptors_of(long number, const long *in)
-{
-    switch (number) {
-#ifdef SYS_epoll_wait
-    case SYS_epoll_wait:
-#endif
-    case SYS_epoll_pwait:
-    case SYS_epoll_pwait2:
-    case SYS_accept:
-    case SYS_accept4:
-    case SYS_connect:
-    case SYS_read:
-    case SYS_readv:
-    case SYS_preadv2:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_recvmmsg:
-    case SYS_write:
-    case SYS_writev:
-    case SYS_pwritev2:
-    case SYS_sendto:
-    case SYS_sendmsg:
-    case SYS_sendmmsg:
-        return (struct descriptors){.each = {(int)in[0], -1}};
-    case SYS_sendfile:
-        return (struct descriptors){.each = {(int)in[0], (int)in[1]}};
-    case SYS_splice:
-    case SYS_copy_file_range:
-        return (struct descriptors){.each = {(int)in[0], (int)in[2]}};
-    default:
-        return (struct descriptors){.each = {-1, -1}};
-    }
 }
 
 struct descriptors closings_enter(long number, const long *arguments)

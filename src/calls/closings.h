@@ -7,13 +7,8 @@
 #ifndef CALLS_CLOSINGS_H
 #define CALLS_CLOSINGS_H
 
+#include "calls/descriptors.h"
 #include "os/compiler.h"
-
-/* A call's descriptors, or -1, and how often each had been closed under a call when it began. */
-struct descriptors {
-    int each[2];
-    uint16_t closings[2];
-};
 
 /* Once, before any of the rest. Without memory, no closing is noticed. */
 void closings_start(void);

@@ -1,72 +1,23 @@
 #include "cli/cut_calls.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 #include <termios.h>
 #include <unistd.h>
 
-#include "calls/devices.h"
 #include "calls/rings.h"
+#include "cli/file_kinds.h"
 #include "cli/support.h"
 #include "cli/thread_places.h"
-#include "cli/tracing.h"
+#include "os/files.h"
 #include "os/rest.h"
-
-/* A call on one of the first sort is short only by right. */
-enum file_kind {
-    NONBLOCKING,
-    OTHER_FILE,
-    PIPE,
-    STREAM,
-    OTHER_SOCKET,
-    ENDLESS_DEVICE,
-    OTHER_DEVICE
-};
-
-static struct short_path descriptor_path(pid_t thread, const char *folder,
-                                         const struct system_call *call)
-{
-    return path_with_number(thread_path(thread, thread, folder).text, (unsigned)call->arguments[0],
-                            "");
-}
-
-static bool has_protocol(pid_t thread, const struct system_call *call, const char *wanted)
-{
-    char name[32] = "";
-    getxattr(descriptor_path(thread, "/fd/", call).text, "system.sockprotoname", name,
-             sizeof name - 1);
-    return strstr(name, wanted);
-}
-
-/* Of the call's first argument. It asks no file server, which may be a thread that we hold. */
-static enum file_kind kind_of(pid_t thread, const struct system_call *call)
-{
-    struct short_path path = descriptor_path(thread, "/fd/", call);
-    struct statx file = {0};
-    statx(AT_FDCWD, path.text, AT_STATX_DONT_SYNC, STATX_TYPE, &file);
-    if (S_ISCHR(file.stx_mode) &&
-        device_moves_all(makedev(file.stx_rdev_major, file.stx_rdev_minor)))
-        return ENDLESS_DEVICE;
-    if (!S_ISCHR(file.stx_mode) && !S_ISFIFO(file.stx_mode) && !S_ISSOCK(file.stx_mode))
-        return OTHER_FILE;
-    if (os_read_field(descriptor_path(thread, "/fdinfo/", call).text, "flags:", 8, 0) & O_NONBLOCK)
-        return NONBLOCKING;
-    if (!S_ISSOCK(file.stx_mode))
-        return S_ISFIFO(file.stx_mode) ? PIPE : OTHER_DEVICE;
-    return has_protocol(thread, call, "TCP") || has_protocol(thread, call, "UNIX-STREAM")
-               ? STREAM
-               : OTHER_SOCKET;
-}
 
 bool call_is_on_tcp(pid_t thread, const struct system_call *call)
 {
-    return kind_of(thread, call) == STREAM && has_protocol(thread, call, "TCP");
+    return file_kind_of(thread, call) == STREAM && file_has_protocol(thread, call, "TCP");
 }
 
 uintptr_t *socket_flags(struct system_call *call)
@@ -145,7 +96,7 @@ static bool reads(const struct system_call *call)
            (call->number == SYS_preadv2 && (long)call->arguments[3] == -1);
 }
 
-static bool is_input(const struct system_call *call)
+bool call_is_input(const struct system_call *call)
 {
     return reads(call) || call->number == SYS_recvfrom || call->number == SYS_recvmsg;
 }
@@ -154,7 +105,7 @@ static bool is_input(const struct system_call *call)
 static size_t input_waits_for(const struct remote *remote, pid_t thread, struct system_call call)
 {
     uintptr_t flags = reads(&call) ? 0 : *socket_flags(&call);
-    enum file_kind kind = kind_of(thread, &call);
+    enum file_kind kind = file_kind_of(thread, &call);
     if (flags & (MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB))
         return 0;
     if (kind == ENDLESS_DEVICE || (kind == STREAM && flags & MSG_WAITALL))
@@ -170,24 +121,24 @@ static bool moves_all(pid_t thread, struct system_call call)
     const uintptr_t *in = call.arguments;
     switch (call.number) {
     case SYS_write: {
-        enum file_kind kind = kind_of(thread, &call);
+        enum file_kind kind = file_kind_of(thread, &call);
         return kind > OTHER_FILE && (kind != PIPE || in[2] > PIPE_BUF);
     }
     case SYS_writev:
-        return kind_of(thread, &call) > OTHER_FILE;
+        return file_kind_of(thread, &call) > OTHER_FILE;
     case SYS_pwritev2:
-        return (long)in[3] == -1 && kind_of(thread, &call) > OTHER_FILE;
+        return (long)in[3] == -1 && file_kind_of(thread, &call) > OTHER_FILE;
     case SYS_sendfile: {
-        enum file_kind kind = kind_of(thread, &call);
+        enum file_kind kind = file_kind_of(thread, &call);
         return kind != NONBLOCKING && kind != PIPE;
     }
     case SYS_sendto:
     case SYS_sendmsg:
     case SYS_sendmmsg:
-        return !(*socket_flags(&call) & MSG_DONTWAIT) && kind_of(thread, &call) != NONBLOCKING;
+        return !(*socket_flags(&call) & MSG_DONTWAIT) && file_kind_of(thread, &call) != NONBLOCKING;
     case SYS_recvmmsg:
         return (unsigned)in[2] > 1 && !(in[3] & (MSG_DONTWAIT | MSG_WAITFORONE | MSG_ERRQUEUE)) &&
-               kind_of(thread, &call) != NONBLOCKING;
+               file_kind_of(thread, &call) != NONBLOCKING;
     case SYS_copy_file_range:
     case SYS_getrandom:
         return true;
@@ -201,7 +152,7 @@ static bool moves_all(pid_t thread, struct system_call call)
 
 size_t call_waits_for(const struct remote *remote, pid_t thread, struct system_call call)
 {
-    if (is_input(&call))
+    if (call_is_input(&call))
         return input_waits_for(remote, thread, call);
     return moves_all(thread, call) ? SIZE_MAX : 0;
 }
@@ -245,8 +196,9 @@ static bool rest_can_serve(const struct remote *remote, pid_t thread,
 static bool may_name_senders(const struct remote *remote, pid_t thread,
                              const struct system_call *call)
 {
-    return has_protocol(thread, call, "UNIX") && (borrow_option(remote, call, SO_PASSCRED) != 0 ||
-                                                  borrow_option(remote, call, SO_PASSPIDFD) > 0);
+    return file_has_protocol(thread, call, "UNIX") &&
+           (borrow_option(remote, call, SO_PASSCRED) != 0 ||
+            borrow_option(remote, call, SO_PASSPIDFD) > 0);
 }
 
 /*
@@ -264,14 +216,14 @@ static bool input_can_go_on(const struct remote *remote, pid_t thread, struct sy
         (pieces > MOST_PIECES_AT_ONCE &&
          (takes_control || input_waits_for(remote, thread, call) < SIZE_MAX)))
         return false;
-    return reads(&call) ? kind_of(thread, &call) != OTHER_DEVICE ||
+    return reads(&call) ? file_kind_of(thread, &call) != OTHER_DEVICE ||
                               terminal_setting(remote, &call, VTIME) == 0
                         : !(*socket_flags(&call) & MSG_PEEK);
 }
 
 bool call_can_go_on(const struct remote *remote, pid_t thread, struct system_call call)
 {
-    return (!is_input(&call) || input_can_go_on(remote, thread, call)) &&
+    return (!call_is_input(&call) || input_can_go_on(remote, thread, call)) &&
            (call.number != SYS_recvmmsg || borrow_option(remote, &call, SO_TYPE) >= 0) &&
            rest_can_serve(remote, thread, &call);
 }

@@ -21,6 +21,9 @@ bool call_must_not_be_cut(const struct remote *remote, pid_t thread, struct syst
 /* Whether os_rest makes it, and its result is all that it adds to the call that it finishes. */
 bool call_is_plain_step(const struct remote *remote, const struct system_call *call);
 
+/* Whether it reads or receives. */
+bool call_is_input(const struct system_call *call);
+
 bool call_is_on_tcp(pid_t thread, const struct system_call *call);
 
 /* Among the arguments of a call that sends or receives; NULL for any other. */

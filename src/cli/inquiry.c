@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/remote_heap.h"
+#include "cli/stale_calls.h"
 #include "cli/support.h"
 #include "cli/thread_signal.h"
 #include "cli/tracing.h"
@@ -36,12 +37,6 @@ uint64_t inquiry_get(const struct inquiry *inquiry, const void *field)
 bool inquiry_set(const struct inquiry *inquiry, void *field, uint64_t value)
 {
     return pwrite(inquiry->remote.memory, &value, sizeof value, (off_t)field) == sizeof value;
-}
-
-void nap(uint64_t nanoseconds)
-{
-    struct timespec time = timespec_of(nanoseconds);
-    nanosleep(&time, NULL);
 }
 
 static bool has_started(const struct remote *remote)
@@ -132,6 +127,8 @@ void inquiry_open(struct inquiry *inquiry, const struct arguments *arguments)
     inquiry->deadline = os_nanoseconds() + inquiry->timeout_seconds * SECOND;
     while (flock(inquiry->remote.memory, LOCK_EX | LOCK_NB) != 0)
         await_ticket(inquiry, NULL);
+    if (!arguments->is_forced)
+        stale_calls_rule_out(inquiry->pid);
     inquiry->has_handler = INQUIRY_GET(inquiry, is_served);
     inquiry->most_confinement = arguments->is_forced   ? UINT64_MAX
                                 : inquiry->has_handler ? INQUIRY_GET(inquiry, first_confinement)

@@ -42,6 +42,4 @@ bool inquiry_set(const struct inquiry *inquiry, void *field, uint64_t value);
 void inquiry_fail_if_late(const struct inquiry *inquiry);
 _Noreturn void inquiry_fail_for_end(const struct inquiry *inquiry);
 
-void nap(uint64_t nanoseconds);
-
 #endif

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/clock.h"
+
 enum { LONGEST_CHARACTER = 4 };
 
 void *checked(void *allocated)
@@ -180,4 +182,10 @@ void put_name(FILE *out, const char *name, const char *reserved)
         for (; escaped > 0; escaped--)
             fprintf(out, "\\x%02x", *at++);
     }
+}
+
+void nap(uint64_t nanoseconds)
+{
+    struct timespec time = timespec_of(nanoseconds);
+    nanosleep(&time, NULL);
 }

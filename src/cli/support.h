@@ -51,4 +51,6 @@ char *as_utf8(const char *bytes);
 /* Writes UTF-8, with \xNN for the bytes of control characters and for those in `reserved`. */
 void put_name(FILE *out, const char *name, const char *reserved);
 
+void nap(uint64_t nanoseconds);
+
 #endif

@@ -24,7 +24,7 @@ static void read_state(const char *line, void *state)
         *(char *)state = *skip_words(rest, 0);
 }
 
-static char thread_state(pid_t process, pid_t thread)
+char thread_state(pid_t process, pid_t thread)
 {
     char state = 'X';
     os_each_line(thread_path(process, thread, "/status").text, read_state, &state);

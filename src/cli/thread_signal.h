@@ -18,7 +18,8 @@ enum {
 pid_t thread_signal_send(const struct remote *remote, bool has_handler, size_t turn,
                          uint64_t most_confinement, uint64_t deadline);
 
-/* The letter that ps shows for one of its threads that is alive, or X if none is. */
+/* The letter that ps shows, or X if it has ended. For a process, that of a thread that is alive. */
+char thread_state(pid_t process, pid_t thread);
 char process_state(pid_t process);
 
 #endif

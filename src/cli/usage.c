@@ -38,7 +38,7 @@ static const struct flag flags[] = {
     {LEAKS | PROFILE | HEAP, KEY_TIMEOUT, "timeout", "SECONDS",
      "Wait so long for its answer (default: 120)", NULL},
     {LEAKS | PROFILE | HEAP, KEY_FORCE, "force", NULL,
-     "Ask it even if its seccomp filter may kill it for answering", NULL},
+     "Ask it even if that may harm it, as under a seccomp filter", NULL},
     {LEAKS | REPORT, 's', "suppressions", "FILE",
      "Leave out the leaks that FILE lists, in LeakSanitizer's form; may be repeated", NULL},
     {LEAKS, KEY_ERROR_EXITCODE, "error-exitcode", "N", "Exit with N on leaks (default: 23)", NULL},

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "cli/cut_calls.h"
-#include "cli/inquiry.h"
 #include "cli/resume.h"
 #include "cli/support.h"
 #include "cli/thread_signal.h"
