@@ -47,7 +47,7 @@ static bool needs_finishing(const struct system_call *call, long result,
 {
     if (result == CALL_AGAIN)
         return closings_include(history.descriptors) || wait_restarts_late(call);
-    return result == -EINTR ? wait_is_known(call)
+    return result == -EINTR ? call_can_start_over(call)
                             : transfer_is_short(call, result) || batch_is_short(call, result) ||
                                   ring_wait_may_be_cut(call, result);
 }

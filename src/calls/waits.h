@@ -2,6 +2,8 @@
 #ifndef CALLS_WAITS_H
 #define CALLS_WAITS_H
 
+#include <sys/syscall.h>
+
 #include "calls/closings.h"
 #include "os/interruption.h"
 
@@ -13,7 +15,16 @@ struct call_history {
     const struct descriptors *descriptors; /* if a wrapper has noted them, or else NULL */
 };
 
-/* Whether the call is one that waits, and has done nothing when it returns EINTR. */
+/*
+ * After EINTR, which a driver or a file server can give for nearly any call. An interrupted close
+ * has freed its descriptor all the same.
+ */
+static inline bool call_can_start_over(const struct system_call *call)
+{
+    return call->number != SYS_close;
+}
+
+/* Whether it is one of the calls that are made to wait, whose timeouts we know. */
 bool wait_is_known(const struct system_call *call);
 
 /* Whether the kernel would resume it by itself, but with more time than it has left. */
@@ -25,7 +36,7 @@ bool wait_heeds_restart(const struct system_call *call);
 /* Whether its caller counts on EINTR to learn that a signal was handled. */
 bool wait_is_for_signal(const struct system_call *call);
 
-/* The rest are for a known one. This may be NO_DEADLINE. */
+/* This may be NO_DEADLINE, as for any call that is not known. */
 uint64_t wait_deadline(const struct system_call *call, struct call_history history);
 
 /* What it returns at its deadline. */

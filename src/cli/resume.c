@@ -94,7 +94,6 @@ static void leave_rest(const struct remote *remote, pid_t thread,
         *seen = (struct interruption){given, seen->result + frame.done};
 }
 
-/* An interrupted close has freed its descriptor all the same. */
 bool thread_resume_call(const struct remote *remote, pid_t thread,
                         struct user_regs_struct *registers, struct call_snapshot snapshot)
 {
@@ -106,7 +105,7 @@ bool thread_resume_call(const struct remote *remote, pid_t thread,
         leave_rest(remote, thread, registers, &seen);
     if (seen.result > 0 || (seen.result == -EINTR && ring_waits_for(call) > 1))
         return finish(remote, thread, registers, call, seen.result > 0 ? seen.result : 0);
-    if (seen.result != -EINTR || call->number == SYS_close)
+    if (seen.result != -EINTR || !call_can_start_over(call))
         return false;
     tracee_set_result(thread, *registers, call, CALL_AGAIN);
     return true;
