@@ -95,8 +95,9 @@ static void skip(struct system_call *call, size_t count)
 long batch_finish(const struct system_call *call, long result, struct call_history history)
 {
     struct system_call rest = *call;
-    for (long last = result;
-         finish_last_message(&rest, last, history) && lacks_items(&rest, last) && was_cut(&rest);) {
+    for (long last = result; finish_last_message(&rest, last, history) &&
+                             !closings_include(history.descriptors) && lacks_items(&rest, last) &&
+                             was_cut(&rest);) {
         skip(&rest, last);
         last = wait_to_end(&rest, history).result;
         result += last > 0 ? last : 0;

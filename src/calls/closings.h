@@ -13,14 +13,14 @@
 /* Once, before any of the rest. Without memory, no closing is noticed. */
 void closings_start(void);
 
-/* Around a system call. One that never leaves only makes later closings a little slower. */
+/* Around a system call. One that never leaves only makes the next closing a little slower. */
 struct descriptors closings_enter(long number, const long *arguments);
-void closings_leave(const struct descriptors *descriptors);
+void closings_leave(const struct descriptors *used);
 
 /* Before a system call with these arguments. Returns whether it closes a descriptor that is in use.
  */
 bool closings_foresee(long number, unsigned first, unsigned second, unsigned third);
 
-bool closings_include(const struct descriptors *descriptors_or_null);
+bool closings_include(const struct descriptors *used_or_null);
 
 #endif

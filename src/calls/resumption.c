@@ -86,6 +86,12 @@ static bool has_room(uintptr_t stack, uintptr_t floor, size_t signal_frames)
     return true;
 }
 
+/* Any other result may stand, if the call cannot be finished. */
+static bool must_end_or_repeat(long result, struct call_history history)
+{
+    return result == -EINTR || (result == CALL_AGAIN && closings_include(history.descriptors));
+}
+
 /* For a wait that cannot be finished. It starts over until it is seen to be overdue. */
 static long repeat_or_end(const struct system_call *call, struct call_history history,
                           bool is_start_known)
@@ -136,7 +142,7 @@ static void resume(ucontext_t *context, struct interruption *seen, struct call_s
     if (has_room((uintptr_t)&history, stop.stack_floor, 1) &&
         os_set_signal_mask(context_signal_mask(context), NULL))
         context_set_result(context, call, finish(call, seen->result, history));
-    else if (seen->result == -EINTR)
+    else if (must_end_or_repeat(seen->result, history))
         context_set_result(context, call, repeat_or_end(call, history, is_noted));
 }
 
@@ -213,6 +219,6 @@ void resumption_by_tracer(int process, int thread, const struct user_regs_struct
     if ((is_attempt || has_room(call->stack, stop.stack_floor, 2)) &&
         send_signal(process, thread, is_known ? call_snapshot_of(call) : before))
         return;
-    if (seen.result == -EINTR && (is_known || is_noted))
+    if (must_end_or_repeat(seen.result, history) && (is_known || is_noted))
         tracee_set_result(thread, *registers, call, repeat_or_end(call, history, is_noted));
 }

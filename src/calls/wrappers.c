@@ -93,12 +93,13 @@ typedef long closer(long a, long b, long c);
 
 static function *libc_syscall;
 
+/* Later frames overwrite a stale one from its end, and so spoil what is checked first. */
 struct note {
+    struct descriptors descriptors;
     long number;
     uintptr_t first_argument;
     uint32_t second_argument;
     uint64_t start, timeout;
-    struct descriptors descriptors;
 };
 
 /* In the innermost wrapper's frame. A longjmp leaves it stale, so it is checked against the call.
@@ -150,9 +151,9 @@ static NEVER_INLINE long call_noted(function *libc, const long *in, long number,
                                     uint32_t second, uint64_t timeout)
 {
     const struct note *outer = current_note;
-    struct note note = {number,  first,
-                        second,  start_of(number),
-                        timeout, closings_enter(number, libc == libc_syscall ? in + 1 : in)};
+    const long *arguments = libc == libc_syscall ? in + 1 : in;
+    struct note note = {
+        closings_enter(number, arguments), number, first, second, start_of(number), timeout};
     atomic_signal_fence(memory_order_release);
     current_note = &note;
     long result = libc(in[0], in[1], in[2], in[3], in[4], in[5], in[6]);

@@ -195,7 +195,7 @@ void tracee_set_result(int thread, struct user_regs_struct registers,
                        const struct system_call *call, long result)
 {
     registers.regs[0] = result == CALL_AGAIN ? call->arguments[0] : (uintptr_t)result;
-    registers.pc -= result == CALL_AGAIN ? CALL_BYTES : 0;
+    registers.pc = call->next_instruction - (result == CALL_AGAIN ? CALL_BYTES : 0);
     registers_write(thread, &registers);
 }
 

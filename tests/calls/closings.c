@@ -1,15 +1,17 @@
 /* A call whose descriptor is closed under it never goes on with the file that takes the number. */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "tests/calls/disturbance.h"
@@ -180,6 +182,54 @@ CASE(closing_ends_a_transfer_that_is_being_finished)
     require_untouched(new_end);
 }
 
+static long receive_three_messages(void)
+{
+    struct iovec byte = {bytes, 1};
+    struct mmsghdr one = {{.msg_iov = &byte, .msg_iovlen = 1}, 0};
+    return recvmmsg(NUMBER, (struct mmsghdr[]){one, one, one}, 3, 0, NULL);
+}
+
+/* The thread is finishing its call when the second message comes. */
+CASE(closing_leaves_another_socket_its_error)
+{
+    struct caller caller;
+    disturb();
+    int old_end = open_socket();
+    REQUIRE(write(old_end, "a", 1) == 1);
+    start_call(&caller, receive_three_messages, 1);
+    close_plainly();
+    int new_end = open_socket();
+    REQUIRE(write(NUMBER, "unread", 6) == 6 && close(new_end) == 0 && write(old_end, "b", 1) == 1);
+    disturb();
+    REQUIRE(result_of(&caller) > 0 && read_once() < 0 && errno == ECONNRESET);
+}
+
+static ucontext_t fiber, outside;
+static long fibers_result;
+
+static void run_fiber(void)
+{
+    fibers_result = read_once();
+}
+
+static long read_on_small_stack(void)
+{
+    enum { STACK_BYTES = 8192 };
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+    fiber.uc_link = &outside;
+    makecontext(&fiber, run_fiber, 0);
+    swapcontext(&outside, &fiber);
+    return fibers_result;
+}
+
+CASE(closing_ends_a_call_that_has_no_room_to_be_finished)
+{
+    disturb();
+    REQUIRE(result_after_reuse(read_once, 0, 0, close_plainly) == -EBADF); /* which binds it */
+    REQUIRE(result_after_reuse(read_on_small_stack, 0, 0, close_plainly) == -EBADF);
+}
+
 static long wait_for_event(void)
 {
     return epoll_wait(NUMBER, &(struct epoll_event){0}, 1, 1000000);
@@ -251,7 +301,7 @@ static void close_in_child_of_vfork(const struct caller *unused)
     /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     pid_t child = vfork();
     if (child == 0)
-        _exit(close(NUMBER));
+        _exit(dup2(end_of_number, NUMBER) != NUMBER || close(NUMBER) != 0);
     /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     child_await_success(child);
 }
@@ -265,6 +315,7 @@ static void *close_own_copy(void *by_range)
 {
     if ((by_range ? close_range(NUMBER + 1, ~0U, CLOSE_RANGE_UNSHARE) : unshare(CLONE_FILES)) != 0)
         exit_skipped("a thread cannot have descriptors of its own here");
+    REQUIRE(dup2(end_of_number, NUMBER) == NUMBER);
     close_plainly();
     return NULL;
 }
@@ -291,15 +342,32 @@ CASE(closing_after_a_range_that_unshares_ends_no_call)
     require_call_to_outlast(close_after_range);
 }
 
-static void close_at_exec(const struct caller *unused)
-{
-    (void)unused;
-    close_range(NUMBER, NUMBER, CLOSE_RANGE_CLOEXEC);
-}
-
 CASE(closing_at_exec_ends_no_call)
 {
-    require_call_to_outlast(close_at_exec);
+    struct caller caller;
+    disturb();
+    move_to_number(epoll_create1(0));
+    start_call(&caller, wait_for_event, 0);
+    close_range(NUMBER, NUMBER, CLOSE_RANGE_CLOEXEC);
+    disturb();
+    REQUIRE(epoll_ctl(NUMBER, EPOLL_CTL_ADD, eventfd(1, 0),
+                      &(struct epoll_event){.events = EPOLLIN}) == 0);
+    REQUIRE(result_of(&caller) == 1);
+}
+
+static void close_and_restore(const struct caller *unused)
+{
+    (void)unused;
+    int kept = dup(NUMBER);
+    close_plainly();
+    open_socket();
+    close_plainly();
+    move_to_number(kept);
+}
+
+CASE(closing_and_putting_the_file_back_ends_no_call)
+{
+    require_call_to_outlast(close_and_restore);
 }
 
 static sem_t reopened;
