@@ -7,6 +7,7 @@ core_sources += \
 	src/calls/descriptors.h \
 	src/calls/devices.h \
 	src/calls/exec_wrappers.c src/calls/exec_wrappers.h \
+	src/calls/first_thread.c src/calls/first_thread.h \
 	src/calls/receipts.c src/calls/receipts.h \
 	src/calls/resumption.c src/calls/resumption.h \
 	src/calls/rings.c src/calls/rings.h \

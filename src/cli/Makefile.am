@@ -42,7 +42,8 @@ scalemm_SOURCES = \
 
 ## What it shares with the library.
 scalemm_SOURCES += \
-	src/calls/call_snapshot.c src/heap/api/sums.c src/heap/base/size_class.c src/os/cgroup.c \
+	src/calls/call_snapshot.c src/calls/first_thread.c \
+	src/heap/api/sums.c src/heap/base/size_class.c src/os/cgroup.c \
 	src/os/clock.c src/os/cpu.c src/os/entry.c src/os/files.c src/os/interruption.c \
 	src/os/json.c src/os/phrase.c src/os/registers.c src/os/rest.c src/os/signals.c \
 	src/os/text.c src/os/write.c src/profile/ledger_text.c

@@ -1,5 +1,7 @@
 #include "os/signals.h"
 
+#include <sys/single_threaded.h>
+
 #include "os/cpu.h"
 
 enum { HAS_RESTORER = 0x04000000 };
@@ -20,7 +22,7 @@ uint64_t os_ignored_signals(void)
     uint64_t by_default =
         signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
     uint64_t ignored = 0;
-    for (int number = 1; number < NSIG; number++) {
+    for (int number = 1; number <= SIGSYS; number++) {
         struct signal_action action;
         if (os_signal_action(number, NULL, &action) &&
             (action.handler ? (uintptr_t)action.handler == (uintptr_t)SIG_IGN
@@ -28,6 +30,18 @@ uint64_t os_ignored_signals(void)
             ignored |= signal_bit(number);
     }
     return ignored;
+}
+
+bool os_hold_back_signals(uint64_t *old)
+{
+    uint64_t needed = ~blockable_signals();
+    if (OS_CALL(rt_sigprocmask, SIG_UNBLOCK, &needed, old, sizeof needed) != 0)
+        return false;
+    uint64_t open = __libc_single_threaded ? 0 : os_ignored_signals() & ~*old;
+    if (os_set_signal_mask(blockable_signals() & ~open, NULL))
+        return true;
+    os_restore_signal_mask(*old);
+    return false;
 }
 
 void os_restore_signal_mask(uint64_t mask)

@@ -37,8 +37,14 @@ bool os_set_signal_mask(uint64_t mask, uint64_t *old_or_null);
 bool os_signal_action(int number, const struct signal_action *new_or_null,
                       struct signal_action *old_or_null);
 
-/* Those that the kernel drops if they are not blocked. */
+/*
+ * The standard ones that the kernel drops. If their thread blocks them, it keeps them instead, and
+ * ends another thread's wait with EINTR for each.
+ */
 uint64_t os_ignored_signals(void);
+
+/* Blocks every other signal. A handler that is installed meanwhile can thus still run. */
+bool os_hold_back_signals(uint64_t *old);
 
 /* There is no way round a failure to put the program's own back, so these try twice. */
 void os_restore_signal_mask(uint64_t mask);

@@ -81,7 +81,7 @@ bool report_job_is_possible(void)
     return locks_held == 0 && runner.stack.start && OS_CALL(getpid, 0) == runner.process;
 }
 
-/* An ignored signal that is blocked would be kept, and end another thread's wait with EINTR. */
+/* As os_hold_back_signals(), but also in our handler, which begins with all of them blocked. */
 static bool hold_back_signals(const ucontext_t *context, uint64_t *before)
 {
     uint64_t wanted = blockable_signals() & ~os_ignored_signals();

@@ -159,10 +159,13 @@ CASE(wait_can_still_be_left_by_a_jump)
 /* A child does `act` over and over, since no thread of ours can while they are stopped. */
 static void disturb_under(void (*act)(pid_t, int), int milliseconds, const _Atomic bool *or_until)
 {
+    int line[2];
+    REQUIRE(pipe(line) == 0);
     pid_t parent = getpid();
     pid_t child = fork();
-    REQUIRE(child >= 0);
+    REQUIRE(child >= 0 && close(line[1]) == 0);
     if (child == 0) {
+        REQUIRE(read(line[0], &(char){0}, 1) == 0); /* fork may block signals for a moment */
         for (; getppid() == parent; usleep(200))
             act(parent, waiter);
         _exit(0);
@@ -185,6 +188,43 @@ CASE(wait_is_not_ended_by_an_ignored_signal)
 {
     pthread_t thread = start_waiter(wait_for_data);
     disturb_under(send_ignored_signal, BRIEF_MS, NULL);
+    send_byte();
+    thread_join(thread);
+}
+
+static void send_ignored_signal_to_process(pid_t process, int thread)
+{
+    (void)thread;
+    kill(process, SIGWINCH);
+}
+
+static pthread_t start_waiter_unless_emulated(void)
+{
+    if (getenv("EMULATOR"))
+        exit_skipped("the emulator blocks signals for its own ends");
+    return start_waiter(wait_for_data);
+}
+
+/* If the thread that it is meant for blocks it, the kernel keeps it, and wakes another. */
+CASE(race_of_a_collection_and_an_ignored_signal_to_the_process_ends_no_wait)
+{
+    pthread_t thread = start_waiter_unless_emulated();
+    disturb_under(send_ignored_signal_to_process, 2 * BRIEF_MS, NULL);
+    send_byte();
+    thread_join(thread);
+}
+
+static void *disturb_under_ignored_signals(void *unused)
+{
+    await_state(getpid(), 'S'); /* pthread_create blocks signals for a moment */
+    disturb_under(send_ignored_signal_to_process, 2 * BRIEF_MS, NULL);
+    return unused;
+}
+
+CASE(race_of_a_stop_and_an_ignored_signal_to_a_stopped_thread_ends_no_wait)
+{
+    pthread_t thread = start_waiter_unless_emulated();
+    thread_run(disturb_under_ignored_signals, NULL);
     send_byte();
     thread_join(thread);
 }

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "calls/first_thread.h"
 #include "cli/cut_calls.h"
 #include "cli/resume.h"
 #include "cli/support.h"
@@ -75,14 +76,28 @@ static void await_fit_moment(const struct remote *remote, uint64_t deadline)
     }
 }
 
-static void seize(int id, void *context)
+static void seize(struct holder *holder, int id)
 {
-    struct holder *holder = context;
     if (ptrace(PTRACE_SEIZE, id, 0, 0) != 0)
         return;
     struct seized_thread thread = {.id = id, .before = thread_sight(id)};
     if (ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0)
         *APPEND(holder->threads, holder->count) = thread;
+}
+
+static void seize_unless_first(int id, void *context)
+{
+    struct holder *holder = context;
+    if (id != holder->remote->pid)
+        seize(holder, id);
+}
+
+/* False if there was no new one. */
+static bool seize_all(struct holder *holder)
+{
+    os_each_number(tasks_of(holder->remote).text, seize_unless_first, holder);
+    seize(holder, holder->remote->pid);
+    return holder->awaited < holder->count;
 }
 
 static void resume_call(const struct holder *holder, struct seized_thread *thread)
@@ -99,8 +114,7 @@ static void stop_threads(struct holder *holder)
 {
     static struct held_thread thread;
     uint64_t patience = os_nanoseconds() + SECOND; /* for one that is deep in the kernel */
-    while (os_each_number(tasks_of(holder->remote).text, seize, holder) &&
-           holder->awaited < holder->count) {
+    while (seize_all(holder)) {
         for (; holder->awaited < holder->count; holder->awaited++) {
             thread.id = holder->threads[holder->awaited].id;
             tracee_await(thread.id, 0, max_size(patience, os_nanoseconds() + 10 * MILLISECOND));
@@ -124,7 +138,7 @@ static bool await_command(const struct holder *holder)
     return true;
 }
 
-/* The kernel lets the threads go when this process ends. Some may have stopped late. */
+/* The kernel lets the other threads go when this process ends. Some may have stopped late. */
 static int hold(void *context)
 {
     struct holder *holder = context;
@@ -139,6 +153,8 @@ static int hold(void *context)
         if (thread->is_resumed)
             thread_heed_signals(thread->id, &thread->registers, &claimed_signals);
     }
+    if (ptrace(PTRACE_DETACH, holder->remote->pid, 0, 0) == 0)
+        first_thread_await(holder->remote->pid, 20 * MILLISECOND);
     return has_lasted ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -31,7 +31,7 @@ void collector_stack_enter(void)
     ASSERT(!lock_is_held(&collector_lock));
     threads_collect_remote_frees();
     lock_acquire(&collector_lock);
-    state.has_blocked_signals = os_set_signal_mask(blockable_signals(), &state.programs_mask);
+    state.has_blocked_signals = os_hold_back_signals(&state.programs_mask);
 }
 
 /* The handlers of signals that came during the pause run without the lock. */

@@ -176,7 +176,7 @@ static const struct cycle *step(void)
 const struct cycle *concurrent_step(void)
 {
     uint64_t start = os_nanoseconds(), mask;
-    bool has_blocked_signals = os_set_signal_mask(blockable_signals(), &mask);
+    bool has_blocked_signals = os_hold_back_signals(&mask);
     const struct cycle *finished = step();
     if (has_blocked_signals)
         os_restore_signal_mask(mask);

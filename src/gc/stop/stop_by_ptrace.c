@@ -5,6 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "calls/first_thread.h"
 #include "calls/resumption.h"
 #include "gc/roots/dead_stack.h"
 #include "gc/roots/roots.h"
@@ -118,6 +119,7 @@ static void trace(struct task *task)
 {
     static const struct stopper stopper = {ask, gather};
     (void)task;
+    os_restore_signal_mask(blockable_signals());
     os_signal_action(SIGCHLD, &(struct signal_action){0}, NULL);
     if (!caller_answers())
         return;
@@ -127,7 +129,7 @@ static void trace(struct task *task)
     enter(STOPPED);
     wait_while(STOPPED);
     if (let_go(true))
-        thread_list_await_first_thread();
+        first_thread_await(thread_list_process(), HEAD_START);
     let_go(false);
 }
 

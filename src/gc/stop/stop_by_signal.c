@@ -1,5 +1,6 @@
 #include "gc/stop/stop_by_signal.h"
 
+#include "calls/first_thread.h"
 #include "calls/resumption.h"
 #include "gc/roots/dead_stack.h"
 #include "gc/roots/roots.h"
@@ -59,7 +60,7 @@ void signal_handle(int number, siginfo_t *info, void *context)
     if (context_leave_entry(context)) {
         if (signal_displaced.handler != signal_handle)
             gate.glibcs = signal_displaced;
-        signal_take_over(); /* which chooses the flags */
+        signal_take_over(0); /* which chooses the flags */
     } else if (!gate.glibcs.handler && signal_displaced.handler != signal_handle) {
         gate.glibcs = signal_displaced; /* another thread is on its way through the entry */
     }
@@ -76,7 +77,7 @@ void signal_handle(int number, siginfo_t *info, void *context)
  * A signal stack may be too small for a frame, so it is used only beside a runtime whose own stacks
  * are smaller still: Go's, which shows by its handler for preemption.
  */
-bool signal_take_over(void)
+bool signal_take_over(uint64_t unblocked)
 {
     struct signal_action current = {0};
     struct signal_action preemption = {0};
@@ -87,13 +88,14 @@ bool signal_take_over(void)
         gate.glibcs = current;
     struct signal_action ours =
         signal_action_for(signal_handle, SA_RESTART | (preemption.flags & SA_ONSTACK));
+    ours.mask &= ~unblocked;
     return os_signal_action(RESERVED_SIGNAL, &ours, NULL);
 }
 
 bool signal_keep(void)
 {
     signal_awaits_threads = __libc_single_threaded;
-    return signal_take_over();
+    return signal_take_over(0);
 }
 
 /* No second signal is sent, since those that a thread never takes count against the user's limit.
@@ -169,7 +171,7 @@ void signal_resume(void)
         *link = first->next;
         atomic_store(&first->may_leave, true);
         wake_arrivals();
-        thread_list_await_first_thread();
+        first_thread_await(thread_list_process(), HEAD_START);
     }
     for (struct arrival *next; waiting; waiting = next) {
         next = waiting->next;

@@ -10,8 +10,9 @@
 #include "gc/stop/thread_list.h"
 #include "os/signals.h"
 
-/* Puts our handler in front of glibc's, which the process's first new thread installs. */
-bool signal_take_over(void);
+/* Puts our handler in front of glibc's, which the process's first new thread installs. It runs with
+ * all signals blocked but these. */
+bool signal_take_over(uint64_t unblocked);
 
 /* The same for good, in a process that must take the signal at any time. */
 bool signal_keep(void);

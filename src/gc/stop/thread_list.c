@@ -9,13 +9,11 @@
 #include "os/clock.h"
 #include "os/cpu.h"
 #include "os/emulation.h"
-#include "os/signals.h"
 #include "os/table.h"
 
 /* How long no thread may answer before we give up, and before we look for dead ones. */
 #define PATIENCE SECOND
 #define SILENCE MILLISECOND
-#define HEAD_START (2 * MILLISECOND)
 
 /* The kernel's flags in a thread's "stat". 0x10 had another meaning before io_uring had workers. */
 enum { IS_EXITING = 0x4, IS_IO_WORKER = 0x10, IS_KERNEL_WORKER = 0x4000 };
@@ -164,38 +162,6 @@ enum stop_result thread_list_stop_all(const struct stopper *stopper)
             return list.result;
     }
     return STOP_TIMED_OUT;
-}
-
-struct signal_sets {
-    uint64_t own, shared, blocked, caught;
-};
-
-static void read_signal_sets(const char *line, void *context)
-{
-    struct signal_sets *sets = context;
-    const char *rest;
-    uint64_t *set = (rest = after_prefix(line, "SigPnd:"))   ? &sets->own
-                    : (rest = after_prefix(line, "ShdPnd:")) ? &sets->shared
-                    : (rest = after_prefix(line, "SigBlk:")) ? &sets->blocked
-                    : (rest = after_prefix(line, "SigCgt:")) ? &sets->caught
-                                                             : NULL;
-    if (set)
-        *set = parse_number(&rest, 16);
-}
-
-/* Twice in a row, since a signal shows in no set just as its handler is entered. */
-void thread_list_await_first_thread(void)
-{
-    uint64_t reserved = signal_bit(RESERVED_SIGNAL);
-    uint64_t end = os_nanoseconds() + HEAD_START;
-    for (int calm = 0; calm < 2 && os_nanoseconds() < end; OS_CALL(sched_yield, 0)) {
-        struct signal_sets sets = {0};
-        os_each_line(process_path("/status").text, read_signal_sets, &sets);
-        if (!(sets.caught & ~reserved))
-            return;
-        bool is_busy = (sets.own | sets.blocked) & reserved || sets.shared & ~sets.blocked;
-        calm = is_busy ? 0 : calm + 1;
-    }
 }
 
 /* A fiber's stack may be a block, with no guard page below it. */

@@ -3,7 +3,11 @@
 #define GC_STOP_THREAD_LIST_H
 
 #include "calls/resumption.h"
+#include "os/clock.h"
 #include "os/files.h"
+
+/* That the first thread is given, as in calls/first_thread.h. It lengthens the others' pause. */
+#define HEAD_START (2 * MILLISECOND)
 
 enum stop_result { STOP_DONE, STOP_REFUSED, STOP_LACKS_RESOURCES, STOP_TIMED_OUT };
 
@@ -31,14 +35,8 @@ struct stopper {
 /* By the collecting thread, which is then left out. False if it cannot learn its id. */
 bool thread_list_open(void);
 
-/* Asks threads to stop until a listing shows none that runs. */
+/* Asks threads to stop until a listing shows none that runs, the first one last. */
 enum stop_result thread_list_stop_all(const struct stopper *stopper);
-
-/*
- * The kernel gives the process's signals to the first thread if that can take them, and programs
- * count on it. So it stops last and goes first, and this waits briefly until it takes them again.
- */
-void thread_list_await_first_thread(void);
 
 /* What finishing the call of a thread with these registers needs. */
 struct stop stop_of(uintptr_t stack, uintptr_t thread_pointer);

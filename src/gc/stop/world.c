@@ -5,9 +5,16 @@
 #include "os/emulation.h"
 #include "os/files.h"
 #include "os/process_copy.h"
+#include "os/signals.h"
 #include "os/tasks.h"
 
 static bool ptrace_was_refused;
+
+/* While some threads run, none may block a signal that the program ignores: see os/signals.h. */
+static struct {
+    uint64_t ignored, callers_mask;
+    bool has_blocked_all;
+} signals;
 
 struct status {
     size_t threads;
@@ -39,7 +46,8 @@ const char *world_stop(bool *used_signals)
         return NULL;
     if (status.is_foreign)
         return "/proc is that of another PID namespace";
-    if (!signal_take_over())
+    signals.ignored = os_ignored_signals();
+    if (!signal_take_over(signals.ignored))
         return LACK_OF_SIGNALS;
     enum stop_result result = STOP_REFUSED;
     if (!ptrace_was_refused && !status.has_seccomp) {
@@ -51,7 +59,11 @@ const char *world_stop(bool *used_signals)
         *used_signals = true;
         result = signal_stop();
     }
-    return result == STOP_DONE ? NULL : "a thread could not be stopped";
+    /* A handler that has come since would run on a thread that counts as stopped. */
+    if (result != STOP_DONE || (*used_signals && signals.ignored & ~os_ignored_signals()))
+        return "a thread could not be stopped";
+    signals.has_blocked_all = os_set_signal_mask(blockable_signals(), &signals.callers_mask);
+    return signals.has_blocked_all ? NULL : LACK_OF_SIGNALS;
 }
 
 bool world_is_still(void)
@@ -76,6 +88,12 @@ const char *world_copy(int kept_fd, void (*first)(void), int *copy)
 
 void world_resume(void)
 {
+    if (signals.has_blocked_all)
+        os_restore_signal_mask(signals.callers_mask);
     ptrace_resume();
     signal_resume();
+    if (signals.ignored)
+        signal_take_over(0);
+    signals.ignored = 0;
+    signals.has_blocked_all = false;
 }
