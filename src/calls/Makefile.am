@@ -8,9 +8,11 @@ core_sources += \
 	src/calls/devices.h \
 	src/calls/exec_wrappers.c src/calls/exec_wrappers.h \
 	src/calls/first_thread.c src/calls/first_thread.h \
+	src/calls/notes.c src/calls/notes.h \
 	src/calls/receipts.c src/calls/receipts.h \
 	src/calls/resumption.c src/calls/resumption.h \
 	src/calls/rings.c src/calls/rings.h \
+	src/calls/timeouts.c src/calls/timeouts.h \
 	src/calls/transfers.c src/calls/transfers.h \
 	src/calls/waits.c src/calls/waits.h \
 	src/calls/wrappers.c src/calls/wrappers.h

@@ -6,9 +6,9 @@
 
 #include "calls/attempts.h"
 #include "calls/batches.h"
+#include "calls/notes.h"
 #include "calls/rings.h"
 #include "calls/transfers.h"
-#include "calls/wrappers.h"
 #include "os/cpu.h"
 #include "os/files.h"
 #include "os/signals.h"
@@ -123,6 +123,13 @@ static long finish(const struct system_call *call, long result, struct call_hist
                                            : batch_finish(call, result, history);
 }
 
+/* After a short count, a program would send the rest to whichever file has the number now. */
+static long outcome_of(const struct system_call *call, long result, struct call_history history)
+{
+    return closings_include(history.descriptors) && transfer_is_short_output(call, result) ? -EBADF
+                                                                                           : result;
+}
+
 static void resume(ucontext_t *context, struct interruption *seen, struct call_snapshot snapshot,
                    struct stop stop)
 {
@@ -135,13 +142,14 @@ static void resume(ucontext_t *context, struct interruption *seen, struct call_s
         return;
     struct call_history history = {.start = stop.time, .interruption = stop.time};
     bool is_known = was_asleep || is_put_back || call_complete_from_code(call);
-    bool is_noted = wrappers_recognize(stop.thread_pointer, call, &history);
+    bool is_noted = note_recognize(stop.thread_pointer, call, &history);
     if (!(is_noted || is_known) || !needs_finishing(call, seen->result, history) ||
         (!was_asleep && may_be_back_from_handler(call)) || coming_handlers(context) != NO_HANDLER)
         return;
     if (has_room((uintptr_t)&history, stop.stack_floor, 1) &&
         os_set_signal_mask(context_signal_mask(context), NULL))
-        context_set_result(context, call, finish(call, seen->result, history));
+        context_set_result(context, call,
+                           outcome_of(call, finish(call, seen->result, history), history));
     else if (must_end_or_repeat(seen->result, history))
         context_set_result(context, call, repeat_or_end(call, history, is_noted));
 }
@@ -209,7 +217,7 @@ void resumption_by_tracer(int process, int thread, const struct user_regs_struct
     bool is_known = seen.result == CALL_AGAIN || tracee_shows_whole_call ||
                     call_snapshot_completes(before, call);
     bool is_attempt = call_is_attempt(call);
-    bool is_noted = !is_attempt && wrappers_recognize(stop.thread_pointer, call, &history);
+    bool is_noted = !is_attempt && note_recognize(stop.thread_pointer, call, &history);
     if (!is_attempt && !needs_finishing(call, seen.result, history))
         return;
     if (!(is_attempt || is_known || is_noted) &&

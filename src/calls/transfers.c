@@ -50,6 +50,7 @@ static struct transfer transfer_of(const struct system_call *call)
     case SYS_write:
         return of_buffer(POLLOUT, 0, in[1], in[2]);
     case SYS_read:
+    case SYS_pread64: /* Those files that a signal cuts short have no use for the offset. */
         return of_buffer(POLLIN, 0, in[1], in[2]);
     case SYS_sendto:
         return of_buffer(POLLOUT, in[3], in[1], in[2]);
@@ -58,11 +59,12 @@ static struct transfer transfer_of(const struct system_call *call)
     case SYS_writev:
         return of_pieces(POLLOUT, 0, (const void *)in[1], in[2]);
     case SYS_readv:
+    case SYS_preadv:
         return of_pieces(POLLIN, 0, (const void *)in[1], in[2]);
-    case SYS_preadv2: /* With an offset or flags, they are for a file that no signal cuts short. */
+    case SYS_preadv2: /* With flags, these two are for a file that no signal cuts short. */
+        return of_pieces(POLLIN, 0, (const void *)in[1], (int)in[5] == 0 ? in[2] : 0);
     case SYS_pwritev2:
-        return of_pieces(call->number == SYS_preadv2 ? POLLIN : POLLOUT, 0, (const void *)in[1],
-                         (long)in[3] == -1 && (int)in[5] == 0 ? in[2] : 0);
+        return of_pieces(POLLOUT, 0, (const void *)in[1], (int)in[5] == 0 ? in[2] : 0);
     case SYS_sendmsg:
         return of_message(POLLOUT, in[2], (struct msghdr *)in[1]);
     case SYS_recvmsg:
@@ -70,6 +72,7 @@ static struct transfer transfer_of(const struct system_call *call)
     case SYS_sendfile:
         return of_buffer(POLLOUT, 0, 0, in[3]);
     case SYS_copy_file_range:
+    case SYS_splice:
         return of_buffer(POLLOUT, 0, 0, in[4]);
     case SYS_getrandom:
         return of_buffer(POLLIN, 0, in[0], in[1]);
@@ -98,6 +101,11 @@ bool transfer_is_short(const struct system_call *call, long result)
     return piece_at(&transfer, result).iov_len > 0;
 }
 
+bool transfer_is_short_output(const struct system_call *call, long result)
+{
+    return transfer_is_short(call, result) && transfer_of(call).events == POLLOUT;
+}
+
 /* How the rest is to be moved. */
 struct plan {
     size_t enough; /* bytes in all; 0 if the call was not cut short */
@@ -120,7 +128,8 @@ static struct plan plan_to_read_terminal(int fd, uint64_t interruption)
 /* From one descriptor to another. The kernel has moved the offsets on. */
 static bool copies(const struct system_call *call)
 {
-    return call->number == SYS_sendfile || call->number == SYS_copy_file_range;
+    return call->number == SYS_sendfile || call->number == SYS_copy_file_range ||
+           call->number == SYS_splice;
 }
 
 /* Only these look for signals between pieces. A copy to a pipe is short by right. */
@@ -170,11 +179,20 @@ static struct plan plan_to_send(int fd, int flags, struct call_history history)
                                                       : 0};
 }
 
+/* Only a splice into a stream waits for room more than once. It goes on until its pipe is empty. */
+static struct plan plan_to_splice(int output)
+{
+    bool is_cut = socket_option(output, SO_TYPE, 0) == SOCK_STREAM && descriptor_blocks(output);
+    return (struct plan){.enough = is_cut ? SIZE_MAX : 0};
+}
+
 static struct plan plan_for(const struct system_call *call, const struct transfer *transfer,
                             struct call_history history)
 {
     if (call->number == SYS_getrandom)
         return (struct plan){.enough = SIZE_MAX};
+    if (call->number == SYS_splice)
+        return plan_to_splice((int)call->arguments[2]);
     int fd = (int)call->arguments[0];
     struct stat file = {0};
     if (OS_CALL(fstat, fd, &file) != 0 || !(S_ISREG(file.st_mode) || descriptor_blocks(fd)))
@@ -199,6 +217,7 @@ static struct system_call call_for(struct iovec piece, const struct system_call 
     if (copies(call)) {
         struct system_call copy = *call;
         copy.arguments[call->number == SYS_sendfile ? 3 : 4] = bytes;
+        copy.arguments[5] |= call->number == SYS_splice ? SPLICE_F_NONBLOCK : 0;
         return copy;
     }
     long to_input = plan->is_socket ? SYS_recvfrom : SYS_read;

@@ -18,6 +18,7 @@ static inline int flags_of_later_send(uintptr_t flags)
 
 /* By the arguments alone, and so also for some calls that would have come back short anyway. */
 bool transfer_is_short(const struct system_call *call, long result);
+bool transfer_is_short_output(const struct system_call *call, long result);
 
 /* For such a call. Returns the result that it would have had. */
 long transfer_finish(const struct system_call *call, long result, struct call_history history);

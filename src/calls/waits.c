@@ -1,242 +1,13 @@
 #include "calls/waits.h"
 
 #include <errno.h>
-#include <linux/futex.h>
-#include <poll.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #include "calls/attempts.h"
 #include "os/clock.h"
 #include "os/cpu.h"
-
-enum timeout_form {
-    NO_WAIT,
-    UNAFFECTED,  /* none, or an absolute one */
-    RESTARTABLE, /* the same, in a call that SA_RESTART applies to */
-    MILLISECONDS,
-    TIMESPEC,
-    COUNTED_DOWN, /* a timespec, in place */
-    SLEEP,        /* a timespec, and then a place for what is left of it */
-    RING,
-    INPUT, /* the timeout is a descriptor's */
-    OUTPUT,
-};
-
-struct timeout {
-    enum timeout_form form;
-    size_t argument;
-};
-
-/* io_uring_enter(2)'s flags, and its struct io_uring_getevents_arg as words. */
-enum { RING_HAS_EXTRA = 8, RING_HAS_ABSOLUTE_TIME = 32, RING_HAS_REGISTERED_EXTRA = 64 };
-enum { RING_EXTRA_WORDS = 3, RING_TIMEOUT_WORD = 2 };
-
-static struct timeout of_futex(uintptr_t operation)
-{
-    int command = (int)operation & FUTEX_CMD_MASK;
-    return (struct timeout){command == FUTEX_WAIT          ? TIMESPEC
-                            : command == FUTEX_WAIT_BITSET ? RESTARTABLE
-                                                           : NO_WAIT,
-                            3};
-}
-
-/* A clock of CPU time cannot be followed on the monotonic one. */
-static struct timeout of_clock_sleep(int clock, uintptr_t flags)
-{
-    bool is_cpu_time = clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID;
-    return (struct timeout){flags & TIMER_ABSTIME || is_cpu_time ? UNAFFECTED : SLEEP, 2};
-}
-
-static struct timeout of_ring(uintptr_t flags)
-{
-    flags &= RING_HAS_EXTRA | RING_HAS_ABSOLUTE_TIME | RING_HAS_REGISTERED_EXTRA;
-    return (struct timeout){flags == RING_HAS_EXTRA ? RING : UNAFFECTED, 4};
-}
-
-/* signal(7) lists most of these. */
-static struct timeout timeout_of(const struct system_call *call)
-{
-    switch (call->number) {
-#ifdef SYS_poll /* aarch64 has only the newer forms */
-    case SYS_poll:
-        return (struct timeout){MILLISECONDS, 2};
-    case SYS_epoll_wait:
-        return (struct timeout){MILLISECONDS, 3};
-    case SYS_select:
-    case SYS_pause:
-#endif
-    case SYS_rt_sigsuspend:
-    case SYS_semop:
-    case SYS_msgrcv:
-    case SYS_msgsnd:
-    case SYS_fallocate: /* on tmpfs */
-        return (struct timeout){UNAFFECTED, 0};
-    case SYS_mq_timedreceive:
-    case SYS_mq_timedsend:
-    case SYS_wait4:
-    case SYS_waitid:
-    case SYS_flock:
-    case SYS_fcntl:
-    case SYS_openat:
-        return (struct timeout){RESTARTABLE, 0};
-    case SYS_epoll_pwait:
-        return (struct timeout){MILLISECONDS, 3};
-    case SYS_ppoll:
-        return (struct timeout){COUNTED_DOWN, 2};
-    case SYS_pselect6:
-        return (struct timeout){COUNTED_DOWN, 4};
-    case SYS_rt_sigtimedwait:
-        return (struct timeout){TIMESPEC, 2};
-    case SYS_epoll_pwait2:
-    case SYS_semtimedop:
-        return (struct timeout){TIMESPEC, 3};
-    case SYS_io_getevents:
-    case SYS_io_pgetevents:
-        return (struct timeout){TIMESPEC, 4};
-    case SYS_nanosleep:
-        return (struct timeout){SLEEP, 0};
-    case SYS_clock_nanosleep:
-        return of_clock_sleep((int)call->arguments[0], call->arguments[1]);
-    case SYS_futex:
-        return of_futex(call->arguments[1]);
-    case SYS_io_uring_enter:
-        return of_ring(call->arguments[3]);
-    case SYS_read:
-    case SYS_readv:
-    case SYS_preadv2:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_recvmmsg:
-    case SYS_accept:
-    case SYS_accept4:
-        return (struct timeout){INPUT, 0};
-    case SYS_write:
-    case SYS_writev:
-    case SYS_pwritev2:
-    case SYS_sendto:
-    case SYS_sendmsg:
-    case SYS_sendmmsg:
-    case SYS_sendfile:
-    case SYS_connect:
-        return (struct timeout){OUTPUT, 0};
-    case SYS_splice:
-        return socket_option((int)call->arguments[0], SO_TYPE, 0) ? (struct timeout){INPUT, 0}
-                                                                  : (struct timeout){OUTPUT, 2};
-    default:
-        return (struct timeout){NO_WAIT, 0};
-    }
-}
-
-bool wait_is_known(const struct system_call *call)
-{
-    return timeout_of(call).form != NO_WAIT;
-}
-
-/* 0 unless a read of a terminal ends when nothing has come for so long. */
-static uint64_t terminal_timeout(const struct system_call *call)
-{
-    bool reads = call->number == SYS_read || call->number == SYS_readv;
-    struct terminal_input input =
-        reads ? terminal_input_of((int)call->arguments[0]) : (struct terminal_input){0};
-    return input.fewest_bytes == 0 ? input.timeout : 0;
-}
-
-bool wait_restarts_late(const struct system_call *call)
-{
-    struct timeout timeout = timeout_of(call);
-    return timeout.form == COUNTED_DOWN ? call->arguments[timeout.argument]
-                                        : terminal_timeout(call);
-}
-
-bool wait_heeds_restart(const struct system_call *call)
-{
-    enum timeout_form form = timeout_of(call).form;
-    return form == RESTARTABLE || form == INPUT || form == OUTPUT || call->number == SYS_futex;
-}
-
-bool wait_is_for_signal(const struct system_call *call)
-{
-    switch (call->number) {
-#ifdef SYS_pause
-    case SYS_pause:
-#endif
-    case SYS_rt_sigsuspend:
-        return true;
-    case SYS_ppoll:
-        return call->arguments[3] || !(call->arguments[1] || call->arguments[2]);
-    case SYS_epoll_pwait:
-    case SYS_epoll_pwait2:
-        return call->arguments[4];
-    case SYS_io_uring_enter:
-        return timeout_of(call).form == RING ? *(const uint64_t *)call->arguments[4]
-                                             : call->arguments[4];
-    case SYS_pselect6:
-    case SYS_io_pgetevents:
-        return call->arguments[5] && *(const uintptr_t *)call->arguments[5];
-    default:
-        return false;
-    }
-}
-
-/* The kernel has just read the timespec, so it can be read. */
-static uint64_t deadline_after(uint64_t start, uintptr_t timespec)
-{
-    const struct timespec *time = (const struct timespec *)timespec;
-    return time && time->tv_sec < INT32_MAX ? start + nanoseconds_of(*time) : NO_DEADLINE;
-}
-
-static short events_of(struct timeout timeout)
-{
-    return timeout.form == INPUT ? POLLIN : POLLOUT;
-}
-
-uint64_t wait_deadline(const struct system_call *call, struct call_history history)
-{
-    struct timeout timeout = timeout_of(call);
-    const uintptr_t *in = &call->arguments[timeout.argument];
-    switch (timeout.form) {
-    case MILLISECONDS:
-        return (int)*in < 0 ? NO_DEADLINE : history.start + (int)*in * MILLISECOND;
-    case TIMESPEC:
-        return deadline_after(history.start, *in);
-    case COUNTED_DOWN:
-        return history.timeout ? history.start + history.timeout
-                               : deadline_after(history.interruption, *in);
-    case SLEEP: /* What is left may have been written over the request. */
-        return in[1] ? deadline_after(history.interruption, in[1])
-                     : deadline_after(history.start, in[0]);
-    case RING:
-        return deadline_after(history.start, ((const uint64_t *)*in)[RING_TIMEOUT_WORD]);
-    case INPUT:
-    case OUTPUT: {
-        uint64_t of_terminal = terminal_timeout(call);
-        return of_terminal ? history.start + of_terminal
-                           : socket_deadline((int)*in, events_of(timeout), history.start);
-    }
-    default:
-        return NO_DEADLINE;
-    }
-}
-
-long wait_timed_out(const struct system_call *call)
-{
-    enum timeout_form form = timeout_of(call).form;
-    switch (call->number) {
-    case SYS_connect:
-        return socket_option((int)call->arguments[0], SO_DOMAIN, 0) == AF_UNIX ? -EAGAIN
-                                                                               : -EINPROGRESS;
-    case SYS_futex:
-        return -ETIMEDOUT;
-    case SYS_io_uring_enter:
-        return -ETIME;
-    case SYS_rt_sigtimedwait:
-    case SYS_semtimedop:
-        return -EAGAIN;
-    default:
-        return (form == INPUT || form == OUTPUT) && !terminal_timeout(call) ? -EAGAIN : 0;
-    }
-}
 
 static bool was_stopped(struct attempt attempt)
 {
@@ -266,6 +37,47 @@ static struct attempt finish_on_ring(struct system_call call, size_t argument, u
     return wait_until(&call, NULL, &extra[RING_TIMEOUT_WORD], false, deadline);
 }
 
+/* It waits for room in a socket that it is not connected to, which polling does not show. */
+static bool waits_for_stranger(const struct system_call *call)
+{
+    int fd = (int)call->arguments[0];
+    bool sends = call->number == SYS_sendto || call->number == SYS_sendmsg;
+    return (call->number == SYS_connect ||
+            (sends && socket_option(fd, SO_TYPE, 0) == SOCK_DGRAM)) &&
+           socket_option(fd, SO_DOMAIN, 0) == AF_UNIX;
+}
+
+/* No other thread has a use for a socket that is not connected yet. */
+static struct attempt attempt_at_once(struct system_call call)
+{
+    if (call.number != SYS_connect) {
+        call.arguments[call.number == SYS_sendto ? 3 : 2] |= MSG_DONTWAIT;
+        return os_attempt(&call);
+    }
+    long flags = OS_CALL(fcntl, call.arguments[0], F_GETFL);
+    if (os_failed(flags))
+        return os_attempt(&call);
+    OS_CALL(fcntl, call.arguments[0], F_SETFL, flags | O_NONBLOCK);
+    struct attempt attempt = os_attempt(&call);
+    OS_CALL(fcntl, call.arguments[0], F_SETFL, flags);
+    return attempt;
+}
+
+static struct attempt finish_by_trying(const struct system_call *call,
+                                       const struct descriptors *used, uint64_t deadline)
+{
+    for (;;) {
+        struct attempt attempt = attempt_at_once(*call);
+        if (attempt.result != -EAGAIN && !was_stopped(attempt))
+            return attempt;
+        if (time_left(deadline) == 0)
+            return (struct attempt){.result = -EAGAIN};
+        long came = await_descriptor(used, -1, 0, time_now() + MILLISECOND);
+        if (came < 0 || closings_include(used))
+            return (struct attempt){.result = came ?: -EBADF};
+    }
+}
+
 /* Its timeout cannot be shortened for one call. A descriptor that seems ready may block after all.
  */
 static struct attempt finish_on_descriptor(const struct system_call *call,
@@ -291,6 +103,8 @@ struct attempt wait_finish(const struct system_call *call, struct call_history h
     uint64_t deadline = wait_deadline(call, history);
     if (deadline == NO_DEADLINE)
         return (struct attempt){.result = CALL_AGAIN};
+    if (waits_for_stranger(call))
+        return finish_by_trying(call, history.descriptors, deadline);
     if (timeout.form == INPUT || timeout.form == OUTPUT)
         return finish_on_descriptor(call, history.descriptors, timeout, deadline);
     if (timeout.form == RING)

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "calls/attempts.h"
 #include "calls/exec_wrappers.h"
+#include "calls/notes.h"
 #include "calls/receipts.h"
 #include "os/cpu.h"
 #include "os/lasting_objects.h"
@@ -20,14 +20,13 @@
 #define SYS_pause SYS_ppoll
 #endif
 
-#define ANY 0xffffffff
-#define LONGEST_TICK (10 * MILLISECOND)
-
 /*
  * Each function; the number and first two arguments of the call that glibc makes for it; and its
  * timeout, as in struct call_history.
  */
 #define EACH_FUNCTION(X)                                                                           \
+    X(_IO_file_read, SYS_read, ((FILE *)a)->_fileno, b, 0)                                         \
+    X(_IO_file_write, SYS_write, ((FILE *)a)->_fileno, b, 0)                                       \
     X(accept, SYS_accept, a, b, 0)                                                                 \
     X(accept4, SYS_accept4, a, b, 0)                                                               \
     X(clock_nanosleep, SYS_clock_nanosleep, a, b, 0)                                               \
@@ -46,6 +45,8 @@
     X(ppoll, SYS_ppoll, a, b, of_timespec(c))                                                      \
     X(__ppoll_chk, SYS_ppoll, a, b, of_timespec(c))                                                \
     X(pselect, SYS_pselect6, a, b, of_timespec(e))                                                 \
+    X(pread, SYS_pread64, a, b, 0)                                                                 \
+    X(preadv, SYS_preadv, a, b, 0)                                                                 \
     X(preadv2, SYS_preadv2, a, b, 0)                                                               \
     X(pwritev2, SYS_pwritev2, a, b, 0)                                                             \
     X(read, SYS_read, a, b, 0)                                                                     \
@@ -77,6 +78,9 @@
     X(write, SYS_write, a, b, 0)                                                                   \
     X(writev, SYS_writev, a, b, 0)
 
+/* Those of them that have a request, and a place for the time that is left of it. */
+#define EACH_SLEEP(X) X(clock_nanosleep, c, d) X(nanosleep, a, b) X(thrd_sleep, a, b)
+
 /* Each function that bears on closings.h, and the call that it amounts to. */
 #define EACH_CLOSER(X)                                                                             \
     X(close, SYS_close, a, 0, 0)                                                                   \
@@ -85,29 +89,8 @@
     X(fclose, SYS_close, descriptor_of(a), 0, 0)                                                   \
     X(unshare, SYS_unshare, a, 0, 0)
 
-/* All of them take integers and pointers, and return one. Only syscall takes the last. */
-typedef long function(long a, long b, long c, long d, long e, long f, long g);
-
 /* Its wrapper can end in a jump, and so stays out of the stack of what fclose frees. */
 typedef long closer(long a, long b, long c);
-
-static function *libc_syscall;
-
-/* Later frames overwrite a stale one from its end, and so spoil what is checked first. */
-struct note {
-    struct descriptors descriptors;
-    long number;
-    uintptr_t first_argument;
-    uint32_t second_argument;
-    uint64_t start, timeout;
-};
-
-/* In the innermost wrapper's frame. A longjmp leaves it stale, so it is checked against the call.
- */
-static _Thread_local const struct note *volatile current_note;
-
-/* The frames of a wrapper and of libc's function take less than this. */
-#define MOST_FRAME_BYTES KIB
 
 /* Any other might switch stacks or thread-local storage under the wrapper. */
 static bool may_wait(long number)
@@ -135,42 +118,30 @@ static uint64_t of_timeval(long address)
                                             : 0;
 }
 
-/*
- * Strict seccomp allows these two, and makes the fine clock fault. Their timeouts count in ticks
- * anyway, and the start that this gives is not too early.
- */
-static uint64_t start_of(long number)
-{
-    return number == SYS_read || number == SYS_write
-               ? quick_clock_read(CLOCK_MONOTONIC_COARSE) + LONGEST_TICK
-               : time_now();
-}
-
-/* A signal handler's call comes on top of the one that it interrupted. */
-static NEVER_INLINE long call_noted(function *libc, const long *in, long number, uintptr_t first,
-                                    uint32_t second, uint64_t timeout)
-{
-    const struct note *outer = current_note;
-    const long *arguments = libc == libc_syscall ? in + 1 : in;
-    struct note note = {
-        closings_enter(number, arguments), number, first, second, start_of(number), timeout};
-    atomic_signal_fence(memory_order_release);
-    current_note = &note;
-    long result = libc(in[0], in[1], in[2], in[3], in[4], in[5], in[6]);
-    current_note = outer;
-    closings_leave(&note.descriptors);
-    return result;
-}
-
 #define DEFINE_WRAPPER(name, number, first, second, timeout)                                       \
-    static function *libc_##name;                                                                  \
+    static libc_function *libc_##name;                                                             \
     static long wrap_##name(long a, long b, long c, long d, long e, long f)                        \
     {                                                                                              \
-        return call_noted(libc_##name, (long[]){a, b, c, d, e, f, 0}, number, first, second,       \
-                          timeout);                                                                \
+        return note_call(libc_##name, (long[]){a, b, c, d, e, f, 0}, number,                       \
+                         (long[]){first, second, c}, timeout);                                     \
     }
 
 EACH_FUNCTION(DEFINE_WRAPPER)
+
+/* A stop makes the kernel write what is left, which a sleep that succeeds must not do to its
+ * request. */
+#define DEFINE_SLEEP(name, request, left)                                                          \
+    static long keep_request_of_##name(long a, long b, long c, long d)                             \
+    {                                                                                              \
+        struct timespec *shared = (request) == (left) ? (struct timespec *)(request) : NULL;       \
+        struct timespec kept = shared ? *shared : (struct timespec){0};                            \
+        long result = wrap_##name(a, b, c, d, 0, 0);                                               \
+        if (shared && (int)result == 0 && memcmp(shared, &kept, sizeof kept) != 0)                 \
+            *shared = kept;                                                                        \
+        return result;                                                                             \
+    }
+
+EACH_SLEEP(DEFINE_SLEEP)
 
 static long descriptor_of(long stream)
 {
@@ -179,30 +150,24 @@ static long descriptor_of(long stream)
     return fd;
 }
 
-/* A call that a handler has interrupted starts over, with whichever file has the number by then. */
-static void foresee_closing(long number, long a, long b, long c)
-{
-    if (closings_foresee(number, a, b, c))
-        current_note = NULL;
-}
-
 #define DEFINE_CLOSER(name, ...)                                                                   \
-    static function *libc_##name;                                                                  \
+    static libc_function *libc_##name;                                                             \
     static long wrap_##name(long a, long b, long c)                                                \
     {                                                                                              \
-        foresee_closing(__VA_ARGS__);                                                              \
+        note_closing(__VA_ARGS__);                                                                 \
         return ((closer *)(void *)libc_##name)(a, b, c);                                           \
     }
 
 EACH_CLOSER(DEFINE_CLOSER)
 
 /* Apart, since the seventh argument is read from the caller's stack, which may end before it. */
+static libc_function *libc_syscall;
 static long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
-    foresee_closing(number, a, b, c);
-    return may_wait(number)
-               ? call_noted(libc_syscall, (long[]){number, a, b, c, d, e, f}, number, a, b, 0)
-               : libc_syscall(number, a, b, c, d, e, f);
+    note_closing(number, a, b, c);
+    return may_wait(number) ? note_call(libc_syscall, (long[]){number, a, b, c, d, e, f}, number,
+                                        (long[]){a, b, c}, 0)
+                            : libc_syscall(number, a, b, c, d, e, f);
 }
 
 static ssize_t note_recvmsg(int fd, struct msghdr *message, int flags)
@@ -221,31 +186,12 @@ void *wrappers_of_recvmsg(void *kept)
     return kept == (void *)libc_recvmsg ? (void *)note_recvmsg : kept;
 }
 
-bool wrappers_recognize(uintptr_t thread_pointer, struct system_call *call,
-                        struct call_history *history)
-{
-    uintptr_t place =
-        (uintptr_t)&current_note - (uintptr_t)__builtin_thread_pointer() + thread_pointer;
-    /* A thread from a raw clone may have no thread-local storage. */
-    uintptr_t note = os_is_readable(place) ? *(const volatile uintptr_t *)place : 0;
-    if (!note || note - call->stack >= MOST_FRAME_BYTES)
-        return false;
-    struct note own = *(const struct note *)note;
-    if ((own.second_argument != ANY && own.second_argument != (uint32_t)call->arguments[1]) ||
-        !call_complete(call, own.number, own.first_argument))
-        return false;
-    history->start = min_size(own.start ?: history->start, history->start);
-    history->timeout = own.timeout;
-    history->descriptors = &((const struct note *)note)->descriptors;
-    return true;
-}
-
 /* Code, not a table: nothing to relocate in the many processes that never come here. */
 static void learn_function(const char *name, uintptr_t address)
 {
 #define LEARN(wanted, ...)                                                                         \
     if (name[0] == #wanted[0] && strcmp(name, #wanted) == 0)                                       \
-        libc_##wanted = (function *)address;
+        libc_##wanted = (libc_function *)address;
     EACH_FUNCTION(LEARN)
     EACH_CLOSER(LEARN)
     LEARN(syscall, 0)
@@ -261,13 +207,18 @@ static uintptr_t wrapper_for(const char *name, uintptr_t address, void *unused)
         return (uintptr_t)wrap_##wanted;
     if (address && address == (uintptr_t)libc_recvmsg)
         return (uintptr_t)note_recvmsg_with_receipt;
+#define CHOOSE_SLEEP(wanted, ...)                                                                  \
+    if (address && address == (uintptr_t)libc_##wanted)                                            \
+        return (uintptr_t)keep_request_of_##wanted;
+    EACH_SLEEP(CHOOSE_SLEEP)
     EACH_FUNCTION(CHOOSE)
     EACH_CLOSER(CHOOSE)
     CHOOSE(syscall, 0)
     return exec_wrapper_for(address);
 }
 
-/* For the references that the loader has yet to bind. */
+/* For the references that the loader has yet to bind, and for the tables that stdio calls through.
+ */
 static bool redirect_if_libc(const struct object *object, void *unused)
 {
     if (!object_holds(object, gnu_get_libc_version()))
@@ -278,6 +229,8 @@ static bool redirect_if_libc(const struct object *object, void *unused)
             learn_function(object->names + object->symbols[i].st_name,
                            object->base + object->symbols[i].st_value);
     object_redirect(object, wrapper_for, unused);
+    object_replace_pointers(object, (uintptr_t)libc__IO_file_read, (uintptr_t)wrap__IO_file_read);
+    object_replace_pointers(object, (uintptr_t)libc__IO_file_write, (uintptr_t)wrap__IO_file_write);
     return true;
 }
 

@@ -79,6 +79,14 @@ int socket_take_error(const struct remote *remote, const struct system_call *cal
     return borrow_option(remote, call, SO_ERROR);
 }
 
+size_t pipe_holds(const struct remote *remote, const struct system_call *call)
+{
+    int fd = borrow(remote, call), bytes = 0;
+    ioctl(fd, FIONREAD, &bytes);
+    close(fd);
+    return bytes;
+}
+
 /* VMIN or VTIME. The master of a pseudo-terminal shows the other end's settings. */
 static int terminal_setting(const struct remote *remote, const struct system_call *call, int which)
 {
@@ -92,8 +100,8 @@ static int terminal_setting(const struct remote *remote, const struct system_cal
 
 static bool reads(const struct system_call *call)
 {
-    return call->number == SYS_read || call->number == SYS_readv ||
-           (call->number == SYS_preadv2 && (long)call->arguments[3] == -1);
+    return call->number == SYS_read || call->number == SYS_readv || call->number == SYS_pread64 ||
+           call->number == SYS_preadv || call->number == SYS_preadv2;
 }
 
 bool call_is_input(const struct system_call *call)
@@ -132,6 +140,8 @@ static bool moves_all(pid_t thread, struct system_call call)
         enum file_kind kind = file_kind_of(thread, &call);
         return kind != NONBLOCKING && kind != PIPE;
     }
+    case SYS_splice:
+        return file_kind_of(thread, &(struct system_call){.arguments = {in[2]}}) == STREAM;
     case SYS_sendto:
     case SYS_sendmsg:
     case SYS_sendmmsg:

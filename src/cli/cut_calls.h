@@ -33,6 +33,9 @@ uintptr_t *socket_flags(struct system_call *call);
 bool receipt_read(const struct remote *remote, const struct system_call *call,
                   struct receipt *receipt);
 
+/* The bytes in the pipe that the call reads; 0 if that cannot be had. */
+size_t pipe_holds(const struct remote *remote, const struct system_call *call);
+
 /* Takes the error that a socket holds for its next call. */
 int socket_take_error(const struct remote *remote, const struct system_call *call);
 

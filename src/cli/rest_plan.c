@@ -179,6 +179,7 @@ static bool plan_steps(struct planner *planner)
     switch (planner->call->number) {
     case SYS_readv:
     case SYS_writev:
+    case SYS_preadv:
     case SYS_preadv2:
     case SYS_pwritev2:
         return plan_pieces(planner, (const void *)in[1], in[2], planner->done, NULL);
@@ -193,6 +194,9 @@ static bool plan_steps(struct planner *planner)
     case SYS_sendfile: /* the kernel has moved the offset on */
         return count_off(planner, &in[3]);
     case SYS_copy_file_range:
+        return count_off(planner, &in[4]);
+    case SYS_splice: /* it would have ended once the pipe was empty */
+        in[4] = min_size(in[4], planner->done + pipe_holds(planner->remote, planner->call));
         return count_off(planner, &in[4]);
     case SYS_io_getevents:
     case SYS_io_pgetevents:

@@ -84,6 +84,17 @@ bool object_rebind(const struct object *object, binding_chooser *choose, void *c
     return is_done;
 }
 
+void object_replace_pointers(const struct object *object, uintptr_t old, uintptr_t replacement)
+{
+    struct extent tables = object_part(object, PT_GNU_RELRO);
+    lock_acquire(&rebinding_lock);
+    for (uintptr_t slot = align_up(tables.start, sizeof(word));
+         old && slot + sizeof(word) <= tables.end; slot += sizeof(word))
+        if (*(word *)slot == old)
+            write_word(object, slot, replacement);
+    lock_release(&rebinding_lock);
+}
+
 /* `*open` is a slot in the sealed page that is now writable, or 0. Neighbours so share the calls.
  */
 static bool open_only(const struct object *object, uintptr_t slot, uintptr_t *open)

@@ -26,6 +26,9 @@ typedef uintptr_t binding_chooser(const char *name, uintptr_t address, void *con
 bool object_redirect(const struct object *object, binding_chooser *choose, void *context);
 bool object_rebind(const struct object *object, binding_chooser *choose, void *context);
 
+/* In the tables that the loader has made read-only. One that cannot be written stays. */
+void object_replace_pointers(const struct object *object, uintptr_t old, uintptr_t replacement);
+
 /*
  * Points the object's calls through its PLT, whether bound yet or not, at what `find` gives for
  * their names, unless that is 0. A slot that cannot be written stays as it is.

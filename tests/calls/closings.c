@@ -64,6 +64,19 @@ static long write_all(void)
     return write(NUMBER, bytes, BYTES);
 }
 
+static long read_through_stdio(void)
+{
+    return fgetc(fdopen(NUMBER, "r"));
+}
+
+/* It goes on after a short count, as programs do. */
+static long write_through_stdio(void)
+{
+    FILE *stream = fdopen(NUMBER, "w");
+    setbuf(stream, NULL);
+    return fwrite(bytes, BYTES, 1, stream) == 1 ? BYTES : -1;
+}
+
 struct caller {
     long (*call)(void);
     long result; /* or the negated errno */
@@ -132,8 +145,9 @@ CASE(closing_ends_a_call_at_the_next_stop)
         REQUIRE(result_after_reuse(read_by_number, 0, stops, close_plainly) == -EBADF);
         REQUIRE(result_after_reuse(receive_in_time, 0, stops, close_plainly) == -EBADF);
         REQUIRE(result_after_reuse(receive_all, 2, stops, close_plainly) == 2);
-        long written = result_after_reuse(write_all, 0, stops, close_plainly);
-        REQUIRE_THAT(written > 0 && written < BYTES, "it wrote %ld bytes", written);
+        REQUIRE(result_after_reuse(write_all, 0, stops, close_plainly) == -EBADF);
+        REQUIRE(result_after_reuse(read_through_stdio, 0, stops, close_plainly) == -EBADF);
+        REQUIRE(result_after_reuse(write_through_stdio, 0, stops, close_plainly) == -EBADF);
     }
 }
 
@@ -177,8 +191,7 @@ CASE(closing_ends_a_transfer_that_is_being_finished)
     close_plainly();
     int new_end = open_socket();
     REQUIRE(write(new_end, "new", 3) == 3);
-    long received = recv(old_end, bytes, BYTES, MSG_WAITALL);
-    REQUIRE(result_of(&caller) == received);
+    REQUIRE(recv(old_end, bytes, BYTES, MSG_WAITALL) > 0 && result_of(&caller) == -EBADF);
     require_untouched(new_end);
 }
 
@@ -278,7 +291,7 @@ CASE(closing_a_source_sends_no_other_file)
     close_plainly();
     open_file();
     disturb();
-    REQUIRE(result_of(&caller) > 0 && lseek(NUMBER, 0, SEEK_CUR) == 0);
+    REQUIRE(result_of(&caller) == -EBADF && lseek(NUMBER, 0, SEEK_CUR) == 0);
 }
 
 static int end_of_number;

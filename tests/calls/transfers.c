@@ -47,6 +47,14 @@ static long send_from_file(int fd)
     return sendfile(fd, file, &(off_t){0}, BYTES);
 }
 
+static long send_from_pipe(int fd)
+{
+    int ends[2];
+    REQUIRE(pipe(ends) == 0 && fcntl(ends[1], F_SETPIPE_SZ, BYTES) >= BYTES);
+    REQUIRE(write(ends[1], sent, BYTES) == BYTES);
+    return splice(ends[0], NULL, fd, NULL, BYTES + 1, 0);
+}
+
 static long move_batch(int fd, unsigned char *bytes, bool is_sending)
 {
     struct iovec pieces[MESSAGES];
@@ -80,6 +88,7 @@ static long receive_with_control(int fd, unsigned char *received)
     X(send, STREAM, true, send(fd, sent, BYTES, 0))                                                \
     X(sendmsg, STREAM, true, sendmsg(fd, MESSAGE(sent), 0))                                        \
     X(sendfile, STREAM, true, send_from_file(fd))                                                  \
+    X(splice, STREAM, true, send_from_pipe(fd))                                                    \
     X(sendmmsg, PACKETS, true, move_batch(fd, sent, true))                                         \
     X(sendmmsg_to_stream, STREAM, true, move_batch(fd, sent, true))                                \
     X(recv, STREAM, false, recv(fd, received, BYTES, MSG_WAITALL))                                 \
@@ -210,15 +219,33 @@ static void *copy_files(void *unused)
 }
 
 /* These never sleep, but look for signals between pieces. */
-CASE(transfer_between_files_is_whole)
+static void require_whole_copies(void *(*copy)(void *))
 {
     disturb();
     is_copying = true;
-    pthread_t copier = thread_start(copy_files, NULL);
+    pthread_t copier = thread_start(copy, NULL);
     for (int i = 0; i < 20; i++)
         disturb();
     is_copying = false;
     thread_join(copier);
+}
+
+CASE(transfer_between_files_is_whole)
+{
+    require_whole_copies(copy_files);
+}
+
+static void *read_random_bytes(void *unused)
+{
+    int fd = open("/dev/urandom", O_RDONLY);
+    while (is_copying)
+        REQUIRE(pread(fd, sent, BYTES, 0) == BYTES && preadv(fd, PIECES(sent), 3, 0) == BYTES);
+    return unused;
+}
+
+CASE(transfer_from_an_endless_device_is_whole_at_any_offset)
+{
+    require_whole_copies(read_random_bytes);
 }
 
 static void *expect_short_write(void *ends)

@@ -33,6 +33,15 @@ static ssize_t send_file(int fd, const char *data)
     return write(file, data, BYTES) == BYTES ? sendfile(fd, file, &(off_t){0}, BYTES) : -1;
 }
 
+static ssize_t send_from_pipe(int fd, const char *data)
+{
+    int ends[2];
+    return pipe(ends) == 0 && fcntl(ends[1], F_SETPIPE_SZ, BYTES) > 0 &&
+                   write(ends[1], data, BYTES) == BYTES
+               ? splice(ends[0], NULL, fd, NULL, BYTES + 1, 0)
+               : -1;
+}
+
 /* The first call waits for more than comes at first. The second takes the rest, which is never
  * nothing. */
 static ssize_t read_from_minimum(int fd, char *data, bool is_in_pieces)
@@ -158,6 +167,7 @@ static ssize_t call(const char *name, int fd, char *data)
            : IS("sendmmsg")         ? move_batch(fd, data, 2, true)
            : IS("sendmmsg-packets") ? move_batch(fd, data, MOST_MESSAGES, true)
            : IS("sendfile")         ? send_file(fd, data)
+           : IS("splice")           ? send_from_pipe(fd, data)
            : IS("io_getevents")     ? await_events(fd, data)
            : IS("read-minimum")     ? read_from_minimum(fd, data, false)
            : IS("readv-minimum")    ? read_from_minimum(fd, data, true)

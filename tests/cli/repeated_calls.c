@@ -27,7 +27,8 @@ static void *read_device(void *unused)
 {
     struct iovec pieces[] = {{data, BYTES / 2}, {data, BYTES / 2}};
     for (int fd = open("/dev/urandom", O_RDONLY);;)
-        short_calls += (read(fd, data, BYTES) != BYTES) + (readv(fd, pieces, 2) != BYTES);
+        short_calls += (read(fd, data, BYTES) != BYTES) + (readv(fd, pieces, 2) != BYTES) +
+                       (pread(fd, data, BYTES, 0) != BYTES) + (preadv(fd, pieces, 2, 0) != BYTES);
     return unused;
 }
 
