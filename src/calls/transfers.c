@@ -179,11 +179,10 @@ static struct plan plan_to_send(int fd, int flags, struct call_history history)
                                                       : 0};
 }
 
-/* Only a splice into a stream waits for room more than once. It goes on until its pipe is empty. */
-static struct plan plan_to_splice(int output)
+/* The one that the call waits for. Of a splice, we finish only that from a pipe into a socket. */
+static int descriptor_of(const struct system_call *call)
 {
-    bool is_cut = socket_option(output, SO_TYPE, 0) == SOCK_STREAM && descriptor_blocks(output);
-    return (struct plan){.enough = is_cut ? SIZE_MAX : 0};
+    return (int)call->arguments[call->number == SYS_splice ? 2 : 0];
 }
 
 static struct plan plan_for(const struct system_call *call, const struct transfer *transfer,
@@ -191,14 +190,14 @@ static struct plan plan_for(const struct system_call *call, const struct transfe
 {
     if (call->number == SYS_getrandom)
         return (struct plan){.enough = SIZE_MAX};
-    if (call->number == SYS_splice)
-        return plan_to_splice((int)call->arguments[2]);
-    int fd = (int)call->arguments[0];
+    int fd = descriptor_of(call);
     struct stat file = {0};
     if (OS_CALL(fstat, fd, &file) != 0 || !(S_ISREG(file.st_mode) || descriptor_blocks(fd)))
         return (struct plan){0};
     if (!S_ISSOCK(file.st_mode))
-        return plan_for_file(call, &file, transfer->events, history.interruption);
+        return call->number == SYS_splice
+                   ? (struct plan){0}
+                   : plan_for_file(call, &file, transfer->events, history.interruption);
     if (transfer->flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE) ||
         socket_option(fd, SO_TYPE, 0) != SOCK_STREAM)
         return (struct plan){0};
@@ -253,6 +252,14 @@ static bool becomes_ready(const struct descriptors *used, int fd, short events, 
     return !(came & POLLHUP);
 }
 
+static bool has_emptied_pipe(const struct system_call *call)
+{
+    long came = call->number == SYS_splice
+                    ? await_descriptor(NULL, (int)call->arguments[0], POLLIN, 0)
+                    : POLLIN;
+    return came <= 0 || !(came & POLLIN);
+}
+
 static bool may_go_on(struct attempt attempt, size_t bytes, bool has_blocked)
 {
     if (!has_blocked)
@@ -277,10 +284,9 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
     for (bool goes_on = true; goes_on && done < plan.enough;) {
         struct pieces next;
         gather(&next, &transfer, done, plan.enough);
-        if (next.bytes == 0 ||
+        if (next.bytes == 0 || has_emptied_pipe(call) ||
             (plan.polls && !may_be_ready &&
-             !becomes_ready(history.descriptors, (int)call->arguments[0], transfer.events,
-                            &plan)) ||
+             !becomes_ready(history.descriptors, descriptor_of(call), transfer.events, &plan)) ||
             closings_include(history.descriptors))
             break;
         struct system_call step = call_for(next.each[0], call, transfer.events, &plan);
@@ -288,7 +294,7 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
                                      ? ancillary_receive(&step, &next, transfer.receipt)
                                      : os_attempt(&step);
         done += attempt.result > 0 ? attempt.result : 0;
-        bool blocks = !(plan.flags & MSG_DONTWAIT) || call->number == SYS_sendfile;
+        bool blocks = !(plan.flags & MSG_DONTWAIT) || copies(call);
         /* A socket may take the next piece long before it polls as ready. */
         may_be_ready = !blocks && (size_t)attempt.result == next.bytes;
         goes_on = may_go_on(attempt, next.bytes, blocks) &&

@@ -1,9 +1,7 @@
 #include "calls/waits.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #include "calls/attempts.h"
 #include "os/clock.h"
@@ -37,47 +35,6 @@ static struct attempt finish_on_ring(struct system_call call, size_t argument, u
     return wait_until(&call, NULL, &extra[RING_TIMEOUT_WORD], false, deadline);
 }
 
-/* It waits for room in a socket that it is not connected to, which polling does not show. */
-static bool waits_for_stranger(const struct system_call *call)
-{
-    int fd = (int)call->arguments[0];
-    bool sends = call->number == SYS_sendto || call->number == SYS_sendmsg;
-    return (call->number == SYS_connect ||
-            (sends && socket_option(fd, SO_TYPE, 0) == SOCK_DGRAM)) &&
-           socket_option(fd, SO_DOMAIN, 0) == AF_UNIX;
-}
-
-/* No other thread has a use for a socket that is not connected yet. */
-static struct attempt attempt_at_once(struct system_call call)
-{
-    if (call.number != SYS_connect) {
-        call.arguments[call.number == SYS_sendto ? 3 : 2] |= MSG_DONTWAIT;
-        return os_attempt(&call);
-    }
-    long flags = OS_CALL(fcntl, call.arguments[0], F_GETFL);
-    if (os_failed(flags))
-        return os_attempt(&call);
-    OS_CALL(fcntl, call.arguments[0], F_SETFL, flags | O_NONBLOCK);
-    struct attempt attempt = os_attempt(&call);
-    OS_CALL(fcntl, call.arguments[0], F_SETFL, flags);
-    return attempt;
-}
-
-static struct attempt finish_by_trying(const struct system_call *call,
-                                       const struct descriptors *used, uint64_t deadline)
-{
-    for (;;) {
-        struct attempt attempt = attempt_at_once(*call);
-        if (attempt.result != -EAGAIN && !was_stopped(attempt))
-            return attempt;
-        if (time_left(deadline) == 0)
-            return (struct attempt){.result = -EAGAIN};
-        long came = await_descriptor(used, -1, 0, time_now() + MILLISECOND);
-        if (came < 0 || closings_include(used))
-            return (struct attempt){.result = came ?: -EBADF};
-    }
-}
-
 /* Its timeout cannot be shortened for one call. A descriptor that seems ready may block after all.
  */
 static struct attempt finish_on_descriptor(const struct system_call *call,
@@ -103,8 +60,6 @@ struct attempt wait_finish(const struct system_call *call, struct call_history h
     uint64_t deadline = wait_deadline(call, history);
     if (deadline == NO_DEADLINE)
         return (struct attempt){.result = CALL_AGAIN};
-    if (waits_for_stranger(call))
-        return finish_by_trying(call, history.descriptors, deadline);
     if (timeout.form == INPUT || timeout.form == OUTPUT)
         return finish_on_descriptor(call, history.descriptors, timeout, deadline);
     if (timeout.form == RING)

@@ -1,6 +1,5 @@
 #include "calls/wrappers.h"
 
-#include <errno.h>
 #include <gnu/libc-version.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -83,14 +82,11 @@
 
 /* Each function that bears on closings.h, and the call that it amounts to. */
 #define EACH_CLOSER(X)                                                                             \
+    X(_IO_file_close, SYS_close, ((FILE *)a)->_fileno, 0, 0)                                       \
     X(close, SYS_close, a, 0, 0)                                                                   \
     X(close_range, SYS_close_range, a, b, c)                                                       \
     X(closefrom, SYS_close_range, a, ANY, 0)                                                       \
-    X(fclose, SYS_close, descriptor_of(a), 0, 0)                                                   \
     X(unshare, SYS_unshare, a, 0, 0)
-
-/* Its wrapper can end in a jump, and so stays out of the stack of what fclose frees. */
-typedef long closer(long a, long b, long c);
 
 /* Any other might switch stacks or thread-local storage under the wrapper. */
 static bool may_wait(long number)
@@ -143,19 +139,12 @@ EACH_FUNCTION(DEFINE_WRAPPER)
 
 EACH_SLEEP(DEFINE_SLEEP)
 
-static long descriptor_of(long stream)
-{
-    int saved_errno = errno, fd = fileno((FILE *)stream);
-    errno = saved_errno;
-    return fd;
-}
-
 #define DEFINE_CLOSER(name, ...)                                                                   \
     static libc_function *libc_##name;                                                             \
     static long wrap_##name(long a, long b, long c)                                                \
     {                                                                                              \
         note_closing(__VA_ARGS__);                                                                 \
-        return ((closer *)(void *)libc_##name)(a, b, c);                                           \
+        return libc_##name(a, b, c, 0, 0, 0, 0);                                                   \
     }
 
 EACH_CLOSER(DEFINE_CLOSER)
@@ -229,8 +218,11 @@ static bool redirect_if_libc(const struct object *object, void *unused)
             learn_function(object->names + object->symbols[i].st_name,
                            object->base + object->symbols[i].st_value);
     object_redirect(object, wrapper_for, unused);
-    object_replace_pointers(object, (uintptr_t)libc__IO_file_read, (uintptr_t)wrap__IO_file_read);
-    object_replace_pointers(object, (uintptr_t)libc__IO_file_write, (uintptr_t)wrap__IO_file_write);
+#define REPLACE(name)                                                                              \
+    object_replace_pointers(object, (uintptr_t)libc_##name, (uintptr_t)wrap_##name);
+    REPLACE(_IO_file_close)
+    REPLACE(_IO_file_read)
+    REPLACE(_IO_file_write)
     return true;
 }
 

@@ -61,7 +61,7 @@ static int idle_listener(void)
     return fd;
 }
 
-/* The socket polls as ready for these two, and yet they wait. */
+/* It polls as ready, and yet the call waits. */
 static long connect_to_full_backlog(void)
 {
     struct sockaddr_un address;
@@ -72,22 +72,6 @@ static long connect_to_full_backlog(void)
     int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, SPAN_IN_MICROSECONDS, sizeof(struct timeval));
     return connect(fd, (void *)&address, bytes);
-}
-
-static long send_to_full_queue(void)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    socklen_t bytes = sizeof address;
-    int receiver = socket(AF_UNIX, SOCK_DGRAM, 0), fd = socket(AF_UNIX, SOCK_DGRAM, 0);
-    REQUIRE(bind(receiver, (void *)&address, sizeof(sa_family_t)) == 0 &&
-            getsockname(receiver, (void *)&address, &bytes) == 0);
-    for (long sent = 1; sent > 0;) { /* one sender's buffer may hold less than the queue */
-        int filler = socket(AF_UNIX, SOCK_DGRAM, 0);
-        sent = sendto(filler, "", 1, MSG_DONTWAIT, (void *)&address, bytes);
-        close(filler);
-    }
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, SPAN_IN_MICROSECONDS, sizeof(struct timeval));
-    return sendto(fd, "", 1, 0, (void *)&address, bytes);
 }
 
 static long read_terminal(void)
@@ -201,8 +185,6 @@ static long wait_for_io_events(void)
     X(send, EAGAIN, send(full_socket(), (char[4096]){0}, 4096, 0))                                 \
     X(fgetc, EAGAIN, fgetc(fdopen(idle_socket(SO_RCVTIMEO), "r")))                                 \
     X(fputc, EAGAIN, write_through_stdio())                                                        \
-    X(sendto, EAGAIN, send_to_full_queue())                                                        \
-    X(connect, EAGAIN, connect_to_full_backlog())                                                  \
     X(accept, EAGAIN, accept(idle_listener(), NULL, NULL))                                         \
     X(splice, EAGAIN, splice_from_socket())                                                        \
     X(read_of_terminal, 0, read_terminal())                                                        \
@@ -288,4 +270,15 @@ CASE(timeouts_hold_through_constant_stops)
 {
     disturb();
     require_all_on_time(stop_all_the_time);
+}
+
+/* Only a later stop ends this one, or else its own timeout, counted from the stop before. */
+CASE(timeouts_of_a_socket_that_seems_ready_hold_too)
+{
+    struct wait wait = {"connect", EAGAIN, connect_to_full_backlog, false};
+    disturb();
+    waiting = 1;
+    pthread_t thread = thread_start(time_out, &wait);
+    stop_all_the_time();
+    thread_join(thread);
 }

@@ -271,6 +271,25 @@ static void require_short_write(enum channel channel, void (*end_it)(pthread_t w
     thread_join(writer);
 }
 
+static void *expect_short_splice(void *fd)
+{
+    long moved = send_from_pipe(*(int *)fd);
+    REQUIRE_THAT(moved > 0 && moved < BYTES, "it moved %ld bytes", moved);
+    return NULL;
+}
+
+CASE(transfer_by_splice_still_times_out)
+{
+    int ends[2];
+    disturb();
+    open_channel(STREAM, ends);
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, 300000},
+               sizeof(struct timeval));
+    pthread_t writer = thread_start(expect_short_splice, &ends[1]);
+    while (pthread_tryjoin_np(writer, NULL) != 0)
+        disturb();
+}
+
 static void signal_writer(pthread_t writer, int reader)
 {
     (void)reader;

@@ -198,33 +198,13 @@ static void send_ignored_signal_to_process(pid_t process, int thread)
     kill(process, SIGWINCH);
 }
 
-static pthread_t start_waiter_unless_emulated(void)
-{
-    if (getenv("EMULATOR"))
-        exit_skipped("the emulator blocks signals for its own ends");
-    return start_waiter(wait_for_data);
-}
-
 /* If the thread that it is meant for blocks it, the kernel keeps it, and wakes another. */
 CASE(race_of_a_collection_and_an_ignored_signal_to_the_process_ends_no_wait)
 {
-    pthread_t thread = start_waiter_unless_emulated();
+    if (getenv("EMULATOR"))
+        exit_skipped("the emulator blocks signals for its own ends");
+    pthread_t thread = start_waiter(wait_for_data);
     disturb_under(send_ignored_signal_to_process, 2 * BRIEF_MS, NULL);
-    send_byte();
-    thread_join(thread);
-}
-
-static void *disturb_under_ignored_signals(void *unused)
-{
-    await_state(getpid(), 'S'); /* pthread_create blocks signals for a moment */
-    disturb_under(send_ignored_signal_to_process, 2 * BRIEF_MS, NULL);
-    return unused;
-}
-
-CASE(race_of_a_stop_and_an_ignored_signal_to_a_stopped_thread_ends_no_wait)
-{
-    pthread_t thread = start_waiter_unless_emulated();
-    thread_run(disturb_under_ignored_signals, NULL);
     send_byte();
     thread_join(thread);
 }

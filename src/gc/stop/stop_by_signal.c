@@ -60,7 +60,7 @@ void signal_handle(int number, siginfo_t *info, void *context)
     if (context_leave_entry(context)) {
         if (signal_displaced.handler != signal_handle)
             gate.glibcs = signal_displaced;
-        signal_take_over(0); /* which chooses the flags */
+        signal_take_over(); /* which chooses the flags */
     } else if (!gate.glibcs.handler && signal_displaced.handler != signal_handle) {
         gate.glibcs = signal_displaced; /* another thread is on its way through the entry */
     }
@@ -77,7 +77,7 @@ void signal_handle(int number, siginfo_t *info, void *context)
  * A signal stack may be too small for a frame, so it is used only beside a runtime whose own stacks
  * are smaller still: Go's, which shows by its handler for preemption.
  */
-bool signal_take_over(uint64_t unblocked)
+bool signal_take_over(void)
 {
     struct signal_action current = {0};
     struct signal_action preemption = {0};
@@ -88,14 +88,13 @@ bool signal_take_over(uint64_t unblocked)
         gate.glibcs = current;
     struct signal_action ours =
         signal_action_for(signal_handle, SA_RESTART | (preemption.flags & SA_ONSTACK));
-    ours.mask &= ~unblocked;
     return os_signal_action(RESERVED_SIGNAL, &ours, NULL);
 }
 
 bool signal_keep(void)
 {
     signal_awaits_threads = __libc_single_threaded;
-    return signal_take_over(0);
+    return signal_take_over();
 }
 
 /* No second signal is sent, since those that a thread never takes count against the user's limit.

@@ -10,9 +10,8 @@
 #include "gc/stop/thread_list.h"
 #include "os/signals.h"
 
-/* Puts our handler in front of glibc's, which the process's first new thread installs. It runs with
- * all signals blocked but these. */
-bool signal_take_over(uint64_t unblocked);
+/* Puts our handler in front of glibc's, which the process's first new thread installs. */
+bool signal_take_over(void);
 
 /* The same for good, in a process that must take the signal at any time. */
 bool signal_keep(void);

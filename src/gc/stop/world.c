@@ -10,11 +10,9 @@
 
 static bool ptrace_was_refused;
 
-/* While some threads run, none may block a signal that the program ignores: see os/signals.h. */
-static struct {
-    uint64_t ignored, callers_mask;
-    bool has_blocked_all;
-} signals;
+/* The caller leaves ignored signals open while other threads run: see os/signals.h. */
+static bool has_blocked_all;
+static uint64_t callers_mask;
 
 struct status {
     size_t threads;
@@ -46,8 +44,7 @@ const char *world_stop(bool *used_signals)
         return NULL;
     if (status.is_foreign)
         return "/proc is that of another PID namespace";
-    signals.ignored = os_ignored_signals();
-    if (!signal_take_over(signals.ignored))
+    if (!signal_take_over())
         return LACK_OF_SIGNALS;
     enum stop_result result = STOP_REFUSED;
     if (!ptrace_was_refused && !status.has_seccomp) {
@@ -59,11 +56,10 @@ const char *world_stop(bool *used_signals)
         *used_signals = true;
         result = signal_stop();
     }
-    /* A handler that has come since would run on a thread that counts as stopped. */
-    if (result != STOP_DONE || (*used_signals && signals.ignored & ~os_ignored_signals()))
+    if (result != STOP_DONE)
         return "a thread could not be stopped";
-    signals.has_blocked_all = os_set_signal_mask(blockable_signals(), &signals.callers_mask);
-    return signals.has_blocked_all ? NULL : LACK_OF_SIGNALS;
+    has_blocked_all = os_set_signal_mask(blockable_signals(), &callers_mask);
+    return has_blocked_all ? NULL : LACK_OF_SIGNALS;
 }
 
 bool world_is_still(void)
@@ -88,12 +84,9 @@ const char *world_copy(int kept_fd, void (*first)(void), int *copy)
 
 void world_resume(void)
 {
-    if (signals.has_blocked_all)
-        os_restore_signal_mask(signals.callers_mask);
+    if (has_blocked_all)
+        os_restore_signal_mask(callers_mask);
     ptrace_resume();
     signal_resume();
-    if (signals.ignored)
-        signal_take_over(0);
-    signals.ignored = 0;
-    signals.has_blocked_all = false;
+    has_blocked_all = false;
 }
