@@ -35,12 +35,6 @@ static void enter(enum phase phase)
     os_wake_all(&helper.phase);
 }
 
-static void wait_while(enum phase phase)
-{
-    while (atomic_load(&helper.phase) == phase)
-        os_wait(&helper.phase, phase, UNTIL_WOKEN);
-}
-
 static long ask(struct thread *thread)
 {
     if (!tracee_shows_whole_call)
@@ -102,6 +96,32 @@ static bool caller_answers(void)
     return atomic_load(&helper.phase) == STOPPING;
 }
 
+/*
+ * A job counts as stopped only once all its threads have joined in, and a held one cannot. So each
+ * is let go as far as that. It runs none of the program's code, since it is interrupted already.
+ */
+static void let_join_jobs_stop(void)
+{
+    size_t cursor = 0;
+    for (struct thread *thread; (thread = thread_list_next(&cursor));) {
+        if (thread->state != THREAD_STOPPED ||
+            OS_CALL(ptrace, PTRACE_INTERRUPT, thread->id, 0, 0) != 0 ||
+            OS_CALL(ptrace, PTRACE_CONT, thread->id, 0, thread->held_signal) != 0)
+            continue;
+        thread->held_signal = 0;
+        OS_CALL(wait4, thread->id, NULL, __WALL, NULL);
+    }
+}
+
+static void hold(void)
+{
+    while (atomic_load(&helper.phase) == STOPPED) {
+        os_wait(&helper.phase, STOPPED, UNTIL_WOKEN);
+        if (atomic_load(&helper.phase) == STOPPED && thread_list_caller_is_suspended())
+            let_join_jobs_stop();
+    }
+}
+
 /* Of the process's first thread, or of the others. False if none was held. */
 static bool let_go(bool of_first)
 {
@@ -127,7 +147,7 @@ static void trace(struct task *task)
     if (helper.result == STOP_DONE && helper.lacks_registers)
         helper.result = STOP_REFUSED;
     enter(STOPPED);
-    wait_while(STOPPED);
+    hold();
     if (let_go(true))
         first_thread_await(thread_list_process(), HEAD_START);
     let_go(false);
@@ -150,8 +170,12 @@ static enum stop_result try_to_stop(void)
     helper.lacks_registers = false;
     atomic_store(&helper.phase, STARTING);
     if (!thread_list_open() || !scratch_reserve(&helper.stack, STACK_BYTES) ||
-        !task_start(&helper.task, extent_at(helper.stack.start, STACK_BYTES)) ||
-        !await_helper(STARTING))
+        !task_start(&helper.task, extent_at(helper.stack.start, STACK_BYTES)))
+        return STOP_LACKS_RESOURCES;
+    /* It must not stop with the job, even for a signal that has come already. */
+    OS_CALL(setpgid, helper.task.id, helper.task.id);
+    OS_CALL(kill, helper.task.id, SIGCONT);
+    if (!await_helper(STARTING))
         return STOP_LACKS_RESOURCES;
     if (helper.needs_permission)
         OS_CALL(prctl, PR_SET_PTRACER, helper.task.id);

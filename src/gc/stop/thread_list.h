@@ -49,6 +49,9 @@ struct thread *thread_list_next(size_t *cursor);
 
 int thread_list_process(void);
 
+/* Whether a signal such as SIGTSTP has stopped the collecting thread. */
+bool thread_list_caller_is_suspended(void);
+
 /* The path of a file such as "/status" in the thread's folder. */
 struct short_path thread_list_path(const struct thread *thread, const char *name);
 
