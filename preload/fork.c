@@ -9,6 +9,7 @@
 #include "heap/cache/threads.h"
 #include "heap/page/address_limits.h"
 #include "modes/modes.h"
+#include "os/kept_stderr.h"
 #include "os/search_order.h"
 #include "os/signals.h"
 #include "preload/endings.h"
@@ -57,6 +58,7 @@ void fork_begin_child(void)
     bool holds_signals =
         options.child_registry_folder.length > 0 && os_set_signal_mask(blockable_signals(), &mask);
     child_registry_enter(current_mode->searches_leaks);
+    kept_stderr_after_fork_in_child();
     ending_after_fork_in_child();
     if (options.report_path.length > 0)
         report_after_fork_in_child();

@@ -7,8 +7,11 @@
 #include "os/cpu.h"
 #include "os/files.h"
 
-/* Above the numbers that shells let scripts choose, and below any usual limit. */
-enum { LOWEST_FD = 100 };
+/*
+ * Below any usual limit, and no number that a script would choose: bash takes a descriptor that is
+ * closed on exec for one of its own, and undoes a redirection of it.
+ */
+enum { LOWEST_FD = 227 };
 
 static struct {
     int fd;
@@ -27,6 +30,16 @@ int kept_stderr(void)
     return os_fd_is_file(kept.fd, &kept.status)         ? kept.fd
            : os_fd_is_file(STDERR_FILENO, &kept.status) ? STDERR_FILENO
                                                         : -1;
+}
+
+/* The reader of a pipe waits for its last writer, and a daemon counts on having let go of it. */
+void kept_stderr_after_fork_in_child(void)
+{
+    if (kept.fd >= 0 && (S_ISFIFO(kept.status.st_mode) || S_ISSOCK(kept.status.st_mode)) &&
+        os_fd_is_file(kept.fd, &kept.status)) {
+        os_close(kept.fd);
+        kept.fd = -1;
+    }
 }
 
 int fd_move_out_of_the_way(int fd)

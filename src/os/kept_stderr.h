@@ -8,6 +8,9 @@ void kept_stderr_open(void);
 /* The copy, or else 2, if it is still that file; otherwise -1. */
 int kept_stderr(void);
 
+/* Closes the copy if it is of a pipe or a socket. */
+void kept_stderr_after_fork_in_child(void);
+
 /* For another descriptor that we keep between calls. Returns its number, if need be the old one. */
 int fd_move_out_of_the_way(int fd);
 
