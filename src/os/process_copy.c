@@ -39,8 +39,7 @@ int os_copy_process(int kept_fd, void (*first)(void))
         return -1;
     long id = OS_CALL(clone, CLONE_UNTRACED);
     if (id == 0) {
-        if (first)
-            first();
+        first();
         close_all_but(kept_fd, pipe_ends);
         return 0;
     }

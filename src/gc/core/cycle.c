@@ -99,7 +99,7 @@ static const char *stop(struct cycle *cycle)
         return NULL;
     }
     bool wants_copy = cycle->wants_copy && uncopied_add_roots();
-    failure = wants_copy ? world_copy(cycle->kept_fd, NULL, &cycle->copy) : NULL;
+    failure = wants_copy ? world_copy(cycle->kept_fd, uncopied_let_go, &cycle->copy) : NULL;
     is_copy = wants_copy && cycle->copy == 0;
     return failure;
 }

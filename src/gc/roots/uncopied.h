@@ -1,4 +1,5 @@
-/* A copy of the process lacks what is marked MADV_DONTFORK or MADV_WIPEONFORK. */
+/* What a copy that answers a question lacks: memory under MADV_DONTFORK or MADV_WIPEONFORK, and
+ * shared files. */
 #ifndef GC_ROOTS_UNCOPIED_H
 #define GC_ROOTS_UNCOPIED_H
 
@@ -9,5 +10,9 @@
  * if it is too much, unreadable or part of the heap, so that the search must run in the process.
  */
 bool uncopied_add_roots(void);
+
+/* In that copy: unmaps the shared files that hold no roots, since a mapping keeps its file's locks.
+ */
+void uncopied_let_go(void);
 
 #endif
