@@ -44,13 +44,14 @@ bool uncopied_add_roots(void)
     return areas_each(true, add_area) && is_whole;
 }
 
-static void unmap(struct extent part, void *unused)
+/* A library that wraps libc may still read it. */
+static void put_zeros(struct extent part, void *unused)
 {
     (void)unused;
     uintptr_t start = align_up(part.start, os_page_size()),
               end = align_down(part.end, os_page_size());
     if (start < end)
-        os_unmap((void *)start, end - start);
+        os_replace_with_zeros((void *)start, end - start);
 }
 
 /* The profile's ledger may be such a file. */
@@ -62,5 +63,5 @@ void uncopied_let_go(void)
         extent_list_add(extent_at(scratch->start, scratch->bytes), &needed);
     extent_list_merge(&needed);
     for (size_t i = 0; i < shared_files.count && !needed.is_short; i++)
-        extent_each_outside(extent_list_array(&shared_files)[i], &needed, unmap, NULL);
+        extent_each_outside(extent_list_array(&shared_files)[i], &needed, put_zeros, NULL);
 }

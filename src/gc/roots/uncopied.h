@@ -11,8 +11,7 @@
  */
 bool uncopied_add_roots(void);
 
-/* In that copy: unmaps the shared files that hold no roots, since a mapping keeps its file's locks.
- */
+/* In that copy: puts zeros in the place of shared files, since a mapping keeps its file's locks. */
 void uncopied_let_go(void);
 
 #endif
