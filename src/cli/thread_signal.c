@@ -17,18 +17,9 @@
 #include "os/files.h"
 #include "os/signals.h"
 
-static void read_state(const char *line, void *state)
-{
-    const char *rest = after_prefix(line, "State:");
-    if (rest)
-        *(char *)state = *skip_words(rest, 0);
-}
-
 char thread_state(pid_t process, pid_t thread)
 {
-    char state = 'X';
-    os_each_line(thread_path(process, thread, "/status").text, read_state, &state);
-    return state;
+    return os_read_state(thread_path(process, thread, "/status").text);
 }
 
 static bool is_in_set(pid_t process, pid_t thread, const char *set)

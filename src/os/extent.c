@@ -81,3 +81,9 @@ void extent_each_outside(struct extent extent, const struct extent_list *list,
     if (extent.start < extent.end)
         visit(extent, context);
 }
+
+void extent_list_add_scratch(struct extent_list *list)
+{
+    for (const struct scratch *scratch = newest_scratch; scratch; scratch = scratch->next)
+        extent_list_add(extent_at(scratch->start, scratch->bytes), list);
+}

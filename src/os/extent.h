@@ -36,6 +36,9 @@ void extent_list_clear(struct extent_list *list);
 /* A visitor that adds to the list in `context`. */
 void extent_list_add(struct extent extent, void *context);
 
+/* Adds every area of scratch memory. */
+void extent_list_add_scratch(struct extent_list *list);
+
 /* Sorts the list, and joins extents that touch. */
 void extent_list_merge(struct extent_list *list);
 

@@ -102,6 +102,20 @@ uint64_t os_read_field(const char *path, const char *key, unsigned base, uint64_
     return field.value;
 }
 
+static void read_state(const char *line, void *state)
+{
+    const char *rest = after_prefix(line, "State:");
+    if (rest)
+        *(char *)state = *skip_words(rest, 0);
+}
+
+char os_read_state(const char *status)
+{
+    char state = 'X';
+    os_each_line(status, read_state, &state);
+    return state;
+}
+
 bool os_read_own_memory(uintptr_t start, size_t bytes, void *copy)
 {
     int fd = os_open("/proc/thread-self/mem");

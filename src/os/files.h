@@ -22,6 +22,9 @@ bool os_each_number(const char *path, void (*visit)(int number, void *context), 
 /* The number after `key` on the first line that starts with it; `otherwise` if there is none. */
 uint64_t os_read_field(const char *path, const char *key, unsigned base, uint64_t otherwise);
 
+/* The letter that ps shows, from a thread's file "status" in /proc; X if there is none. */
+char os_read_state(const char *status);
+
 /* Through the kernel, which reaches protected pages too. */
 bool os_read_own_memory(uintptr_t start, size_t bytes, void *copy);
 bool os_write_own_memory(uintptr_t start, size_t bytes, const void *source);

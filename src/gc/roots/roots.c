@@ -128,8 +128,7 @@ static void list_excluded(void)
 {
     extent_list_clear(&excluded);
     heap_walk_each_area(extent_list_add, &excluded);
-    for (const struct scratch *scratch = newest_scratch; scratch; scratch = scratch->next)
-        extent_list_add(extent_at(scratch->start, scratch->bytes), &excluded);
+    extent_list_add_scratch(&excluded);
     user_roots_each(ROOTS_EXCLUDED, extent_list_add, &excluded);
     if (stack_reader)
         dead_stacks_each(stack_reader, extent_list_add, &excluded);

@@ -59,8 +59,7 @@ void uncopied_let_go(void)
 {
     extent_list_clear(&needed);
     user_roots_each(ROOTS_ADDED, extent_list_add, &needed);
-    for (const struct scratch *scratch = newest_scratch; scratch; scratch = scratch->next)
-        extent_list_add(extent_at(scratch->start, scratch->bytes), &needed);
+    extent_list_add_scratch(&needed);
     extent_list_merge(&needed);
     for (size_t i = 0; i < shared_files.count && !needed.is_short; i++)
         extent_each_outside(extent_list_array(&shared_files)[i], &needed, put_zeros, NULL);

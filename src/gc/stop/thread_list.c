@@ -51,17 +51,10 @@ struct short_path thread_list_path(const struct thread *thread, const char *name
     return path_with_number(process_path("/task/").text, thread->id, name);
 }
 
-static void note_suspension(const char *line, void *is_suspended)
-{
-    *(bool *)is_suspended |= after_prefix(line, "State:\tT") != NULL;
-}
-
 bool thread_list_caller_is_suspended(void)
 {
-    bool is_suspended = false;
-    os_each_line(thread_list_path(&(struct thread){.id = list.caller}, "/status").text,
-                 note_suspension, &is_suspended);
-    return is_suspended;
+    struct thread caller = {.id = list.caller};
+    return os_read_state(thread_list_path(&caller, "/status").text) == 'T';
 }
 
 /* "id (name) state parent group session terminal foreground flags ..." */
