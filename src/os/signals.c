@@ -22,14 +22,14 @@ uint64_t os_ignored_signals(void)
     uint64_t by_default =
         signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
     uint64_t ignored = 0;
-    for (int number = 1; number <= SIGSYS; number++) {
+    for (int number = 1; number < NSIG; number++) {
         struct signal_action action;
         if (os_signal_action(number, NULL, &action) &&
             (action.handler ? (uintptr_t)action.handler == (uintptr_t)SIG_IGN
                             : (by_default & signal_bit(number)) != 0))
             ignored |= signal_bit(number);
     }
-    return ignored;
+    return ignored & ~(signal_bit(__SIGRTMIN) | signal_bit(__SIGRTMIN + 1));
 }
 
 bool os_hold_back_signals(uint64_t *old)

@@ -38,8 +38,8 @@ bool os_signal_action(int number, const struct signal_action *new_or_null,
                       struct signal_action *old_or_null);
 
 /*
- * The standard ones that the kernel drops. If their thread blocks them, it keeps them instead, and
- * ends another thread's wait with EINTR for each.
+ * Those that the kernel drops, but for glibc's own two. If their thread blocks them, it keeps them
+ * instead, and ends another thread's wait with EINTR for each.
  */
 uint64_t os_ignored_signals(void);
 

@@ -196,6 +196,7 @@ static void send_ignored_signal_to_process(pid_t process, int thread)
 {
     (void)thread;
     kill(process, SIGWINCH);
+    kill(process, SIGRTMIN);
 }
 
 /* If the thread that it is meant for blocks it, the kernel keeps it, and wakes another. */
@@ -203,6 +204,7 @@ CASE(race_of_a_collection_and_an_ignored_signal_to_the_process_ends_no_wait)
 {
     if (getenv("EMULATOR"))
         exit_skipped("the emulator blocks signals for its own ends");
+    signal(SIGRTMIN, SIG_IGN);
     pthread_t thread = start_waiter(wait_for_data);
     disturb_under(send_ignored_signal_to_process, 2 * BRIEF_MS, NULL);
     send_byte();
