@@ -118,6 +118,7 @@ static long finish(const struct system_call *call, long result, struct call_hist
         if (last.result <= 0 || !last.is_marked)
             return last.result;
         result = last.result;
+        history.interruption = time_now();
     }
     return transfer_is_short(call, result) ? transfer_finish(call, result, history)
                                            : batch_finish(call, result, history);

@@ -5,6 +5,7 @@
 
 #include "os/cpu.h"
 #include "os/files.h"
+#include "os/vacancies.h"
 
 enum { RING_IS_REGISTERED = 16 };
 
@@ -38,11 +39,13 @@ static struct completions completions_of(const struct system_call *call)
     char text[256] = "";
     if (call->arguments[3] & RING_IS_REGISTERED)
         return seen;
+    vacancies_enter(OUR_FILE);
     int fd = os_open(path_with_number("/proc/thread-self/fdinfo/", call->arguments[0], "").text);
     for (long bytes; fd >= 0 && (bytes = OS_CALL(read, fd, text, sizeof text)) > 0;)
         for (long i = 0; i < bytes; i++)
             take_byte(&seen, text[i]);
     os_close(fd);
+    vacancies_leave(OUR_FILE);
     return seen;
 }
 

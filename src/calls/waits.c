@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "calls/alarms.h"
 #include "calls/attempts.h"
 #include "os/clock.h"
 #include "os/cpu.h"
@@ -35,7 +36,17 @@ static struct attempt finish_on_ring(struct system_call call, size_t argument, u
     return wait_until(&call, NULL, &extra[RING_TIMEOUT_WORD], false, deadline);
 }
 
-/* Its timeout cannot be shortened for one call. A descriptor that seems ready may block after all.
+/* A descriptor that polls as ready may block after all, and then for its whole timeout. */
+static struct attempt attempt_until(const struct system_call *call, const struct descriptors *used,
+                                    uint64_t deadline)
+{
+    int alarm = alarm_set(deadline);
+    struct attempt attempt = attempt_on(used, call);
+    alarm_cancel(alarm);
+    return attempt;
+}
+
+/* It polls first, since a handler that jumped out of a long attempt would leave the alarm behind.
  */
 static struct attempt finish_on_descriptor(const struct system_call *call,
                                            const struct descriptors *used, struct timeout timeout,
@@ -47,7 +58,7 @@ static struct attempt finish_on_descriptor(const struct system_call *call,
         if (came == 0)
             break;
         struct attempt attempt =
-            came == -EINTR ? (struct attempt){.result = came} : attempt_on(used, call);
+            came == -EINTR ? (struct attempt){.result = came} : attempt_until(call, used, deadline);
         if (!was_stopped(attempt))
             return attempt;
     } while (time_left(deadline) > 0);

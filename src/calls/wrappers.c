@@ -4,19 +4,23 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 
 #include "calls/exec_wrappers.h"
 #include "calls/notes.h"
 #include "calls/receipts.h"
 #include "os/cpu.h"
 #include "os/lasting_objects.h"
+#include "os/process.h"
 #include "os/quick_clock.h"
 #include "os/rebinding.h"
+#include "os/vacancies.h"
 
 #ifndef SYS_poll /* aarch64 has only the newer forms */
 #define SYS_poll SYS_ppoll
 #define SYS_epoll_wait SYS_epoll_pwait
 #define SYS_pause SYS_ppoll
+#define SYS_dup2 SYS_dup3
 #endif
 
 /*
@@ -88,6 +92,9 @@
     X(closefrom, SYS_close_range, a, ANY, 0)                                                       \
     X(unshare, SYS_unshare, a, 0, 0)
 
+/* Each function that names the number of a new descriptor. */
+#define EACH_DUP(X) X(dup2, 0) X(dup3, 0)
+
 /* Any other might switch stacks or thread-local storage under the wrapper. */
 static bool may_wait(long number)
 {
@@ -149,10 +156,32 @@ EACH_SLEEP(DEFINE_SLEEP)
 
 EACH_CLOSER(DEFINE_CLOSER)
 
+static long dup_in_turn(libc_function *libc, long a, long b, long c, long d)
+{
+    bool is_alone = __libc_single_threaded || os_is_child_of_vfork();
+    if (!is_alone)
+        vacancies_enter(PROGRAMS_DUP);
+    long result = libc(a, b, c, d, 0, 0, 0);
+    if (!is_alone)
+        vacancies_leave(PROGRAMS_DUP);
+    return result;
+}
+
+#define DEFINE_DUP(name, ...)                                                                      \
+    static libc_function *libc_##name;                                                             \
+    static long wrap_##name(long a, long b, long c)                                                \
+    {                                                                                              \
+        return dup_in_turn(libc_##name, a, b, c, 0);                                               \
+    }
+
+EACH_DUP(DEFINE_DUP)
+
 /* Apart, since the seventh argument is read from the caller's stack, which may end before it. */
 static libc_function *libc_syscall;
 static long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+    if (number == SYS_dup2 || number == SYS_dup3)
+        return dup_in_turn(libc_syscall, number, a, b, c);
     note_closing(number, a, b, c);
     return may_wait(number) ? note_call(libc_syscall, (long[]){number, a, b, c, d, e, f}, number,
                                         (long[]){a, b, c}, 0)
@@ -183,6 +212,7 @@ static void learn_function(const char *name, uintptr_t address)
         libc_##wanted = (libc_function *)address;
     EACH_FUNCTION(LEARN)
     EACH_CLOSER(LEARN)
+    EACH_DUP(LEARN)
     LEARN(syscall, 0)
     exec_wrappers_learn(name, address);
 }
@@ -202,6 +232,7 @@ static uintptr_t wrapper_for(const char *name, uintptr_t address, void *unused)
     EACH_SLEEP(CHOOSE_SLEEP)
     EACH_FUNCTION(CHOOSE)
     EACH_CLOSER(CHOOSE)
+    EACH_DUP(CHOOSE)
     CHOOSE(syscall, 0)
     return exec_wrapper_for(address);
 }

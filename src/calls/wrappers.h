@@ -1,5 +1,6 @@
 /*
- * Wrappers of libc's functions that block or close, which take the notes of notes.h.
+ * Wrappers of libc's functions that block or close, which take the notes of notes.h, and of dup2,
+ * which takes its turn as in os/vacancies.h.
  *
  * They are not exported. A process that may be stopped has its references bound to them, and so
  * no other process pays.

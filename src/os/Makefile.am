@@ -44,4 +44,5 @@ core_sources += \
 	src/os/tasks.c src/os/tasks.h \
 	src/os/text.c src/os/text.h \
 	src/os/trampoline.h \
+	src/os/vacancies.c src/os/vacancies.h \
 	src/os/write.c src/os/write.h

@@ -13,6 +13,7 @@
 #include "os/cpu.h"
 #include "os/kept_stderr.h"
 #include "os/tasks.h"
+#include "os/vacancies.h"
 #include "profile/sampling.h"
 #include "report/report.h"
 #include "report/report_job.h"
@@ -44,8 +45,10 @@ static void offer(int fd)
 
 static void report_and_offer(const struct caller *searcher, bool may_copy)
 {
+    vacancies_enter(OUR_FILE);
     long fd = OS_CALL(memfd_create, REPORT_FILE_NAME, MFD_CLOEXEC);
     fd = os_failed(fd) ? fd : fd_move_out_of_the_way((int)fd);
+    vacancies_leave(OUR_FILE);
     int error =
         os_failed(fd) ? (int)-fd : report_write_to((int)fd, searcher, may_copy ? &copy : NULL);
     if (error)

@@ -11,6 +11,7 @@
 #include "os/cpu.h"
 #include "os/files.h"
 #include "os/kept_stderr.h"
+#include "os/vacancies.h"
 #include "report/spool.h"
 
 enum { MOST_LINKS = 40 };
@@ -41,7 +42,7 @@ static int use(long fd, enum way way, bool is_programs)
 {
     if (os_failed(fd))
         return (int)-fd;
-    destination.fd = is_programs ? (int)fd : fd_move_out_of_the_way((int)fd);
+    destination.fd = (int)fd;
     destination.way = way;
     destination.is_programs = is_programs;
     destination.error = 0;
@@ -51,7 +52,11 @@ static int use(long fd, enum way way, bool is_programs)
 
 static long open_for_writing(const char *path, int flags)
 {
-    return OS_CALL(openat, AT_FDCWD, path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, 0666);
+    vacancies_enter(OUR_FILE);
+    long fd = OS_CALL(openat, AT_FDCWD, path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, 0666);
+    fd = os_failed(fd) ? fd : fd_move_out_of_the_way((int)fd);
+    vacancies_leave(OUR_FILE);
+    return fd;
 }
 
 /* realpath() would not do: it allocates, and refuses a link whose target is yet to be made. */

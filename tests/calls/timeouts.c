@@ -61,7 +61,7 @@ static int idle_listener(void)
     return fd;
 }
 
-/* It polls as ready, and yet the call waits. */
+/* These two poll as ready, and yet the call waits. */
 static long connect_to_full_backlog(void)
 {
     struct sockaddr_un address;
@@ -72,6 +72,22 @@ static long connect_to_full_backlog(void)
     int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, SPAN_IN_MICROSECONDS, sizeof(struct timeval));
     return connect(fd, (void *)&address, bytes);
+}
+
+static long send_to_full_queue(void)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t bytes = sizeof address;
+    int receiver = socket(AF_UNIX, SOCK_DGRAM, 0);
+    REQUIRE(bind(receiver, (void *)&address, sizeof(sa_family_t)) == 0 &&
+            getsockname(receiver, (void *)&address, &bytes) == 0);
+    for (;;) {
+        int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, SPAN_IN_MICROSECONDS, sizeof(struct timeval));
+        if (sendto(fd, "", 1, MSG_DONTWAIT, (void *)&address, bytes) < 0)
+            return sendto(fd, "", 1, 0, (void *)&address, bytes);
+        close(fd);
+    }
 }
 
 static long read_terminal(void)
@@ -186,6 +202,8 @@ static long wait_for_io_events(void)
     X(fgetc, EAGAIN, fgetc(fdopen(idle_socket(SO_RCVTIMEO), "r")))                                 \
     X(fputc, EAGAIN, write_through_stdio())                                                        \
     X(accept, EAGAIN, accept(idle_listener(), NULL, NULL))                                         \
+    X(connect, EAGAIN, connect_to_full_backlog())                                                  \
+    X(sendto, EAGAIN, send_to_full_queue())                                                        \
     X(splice, EAGAIN, splice_from_socket())                                                        \
     X(read_of_terminal, 0, read_terminal())                                                        \
     X(io_uring_enter, 0, wait_on_ring())                                                           \
@@ -270,15 +288,4 @@ CASE(timeouts_hold_through_constant_stops)
 {
     disturb();
     require_all_on_time(stop_all_the_time);
-}
-
-/* Only a later stop ends this one, or else its own timeout, counted from the stop before. */
-CASE(timeouts_of_a_socket_that_seems_ready_hold_too)
-{
-    struct wait wait = {"connect", EAGAIN, connect_to_full_backlog, false};
-    disturb();
-    waiting = 1;
-    pthread_t thread = thread_start(time_out, &wait);
-    stop_all_the_time();
-    thread_join(thread);
 }

@@ -14,6 +14,7 @@
 #include "os/cpu.h"
 #include "os/lock.h"
 #include "os/registers.h"
+#include "os/vacancies.h"
 
 NOT_A_ROOT static struct mark_map map;
 static struct marking marking;
@@ -109,6 +110,7 @@ void cycle_run(struct cycle *cycle)
     ASSERT(all_locks_are_held());
     ASSERT(!cycle->work != !cycle->await_reader && (cycle->skips_dead_stack || !cycle->wants_copy));
     cycle->start_time = os_nanoseconds();
+    vacancies_enter(OUR_FILE);
     cycle->failure = stop(cycle);
     if (!cycle->failure && cycle->work && cycle->copy <= 0)
         cycle->failure = prepare(cycle) ?: cycle->work(cycle);
@@ -121,4 +123,5 @@ void cycle_run(struct cycle *cycle)
     reading_end();
     if (!is_copy)
         world_resume();
+    vacancies_leave(OUR_FILE);
 }
