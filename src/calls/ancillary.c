@@ -50,7 +50,7 @@ static struct attempt await_same_sender(const struct system_call *step,
                                         const struct msghdr *receipt)
 {
     int fd = (int)step->arguments[0];
-    if (socket_option(fd, SO_DOMAIN, 0) != AF_UNIX)
+    if (!socket_is_local(fd))
         return (struct attempt){.result = 1};
     /* With no credentials to fill its buffer, the peek would be given descriptors. */
     if (!socket_option(fd, SO_PASSCRED, 0))

@@ -11,6 +11,8 @@
 #include "os/cpu.h"
 #include "os/quick_clock.h"
 
+#define BETWEEN_PROBES (50 * MILLISECOND)
+
 uint64_t time_now(void)
 {
     return quick_clock_read(CLOCK_MONOTONIC);
@@ -42,6 +44,21 @@ long await_descriptor(const struct descriptors *used, int fd, short events, uint
     return attempt.result > 0 ? source.revents : attempt.result;
 }
 
+/* A full socket does not poll as ready when only its sending is shut down, so it is probed. */
+long await_local_room(const struct descriptors *used, int fd, uint64_t deadline)
+{
+    struct system_call probe = {.number = SYS_sendto,
+                                .arguments = {fd, 0, 0, MSG_DONTWAIT | MSG_NOSIGNAL}};
+    for (;;) {
+        uint64_t next = min_size(deadline, time_now() + BETWEEN_PROBES);
+        long came = await_descriptor(used, fd, POLLOUT, next);
+        if (came != 0 || time_left(deadline) == 0)
+            return came > 0 && came & POLLHUP ? -EPIPE : came;
+        if (attempt_on(used, &probe).result == -EPIPE)
+            return -EPIPE;
+    }
+}
+
 bool descriptor_blocks(int fd)
 {
     long flags = OS_CALL(fcntl, fd, F_GETFL);
@@ -53,6 +70,11 @@ int socket_option(int fd, int option, int otherwise)
     int value = otherwise;
     OS_CALL(getsockopt, fd, SOL_SOCKET, option, &value, &(socklen_t){sizeof value});
     return value;
+}
+
+bool socket_is_local(int fd)
+{
+    return socket_option(fd, SO_DOMAIN, 0) == AF_UNIX;
 }
 
 uint64_t socket_deadline(int fd, short events, uint64_t start)

@@ -21,10 +21,15 @@ struct attempt attempt_on(const struct descriptors *used, const struct system_ca
  */
 long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline);
 
+/* The same for output to a local stream socket. It returns -EPIPE once that is shut down. */
+long await_local_room(const struct descriptors *used, int fd, uint64_t deadline);
+
 bool descriptor_blocks(int fd);
 
 /* A socket's option at its own level, or `otherwise`. */
 int socket_option(int fd, int option, int otherwise);
+
+bool socket_is_local(int fd);
 
 /* When a call for these events would time out, if it started then. */
 uint64_t socket_deadline(int fd, short events, uint64_t start);

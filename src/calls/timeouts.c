@@ -197,8 +197,7 @@ long wait_timed_out(const struct system_call *call)
     enum timeout_form form = timeout_of(call).form;
     switch (call->number) {
     case SYS_connect:
-        return socket_option((int)call->arguments[0], SO_DOMAIN, 0) == AF_UNIX ? -EAGAIN
-                                                                               : -EINPROGRESS;
+        return socket_is_local((int)call->arguments[0]) ? -EAGAIN : -EINPROGRESS;
     case SYS_futex:
         return -ETIMEDOUT;
     case SYS_io_uring_enter:

@@ -109,7 +109,7 @@ bool transfer_is_short_output(const struct system_call *call, long result)
 /* How the rest is to be moved. */
 struct plan {
     size_t enough; /* bytes in all; 0 if the call was not cut short */
-    bool is_socket, polls;
+    bool is_socket, is_local_output, polls;
     int flags;
     uint64_t deadline, timeout_of_each_piece;
 };
@@ -152,7 +152,7 @@ static struct plan plan_for_file(const struct system_call *call, const struct st
  */
 static struct plan plan_to_receive(int fd, int flags, uint64_t start)
 {
-    if (flags & MSG_PEEK && socket_option(fd, SO_DOMAIN, 0) == AF_UNIX)
+    if (flags & MSG_PEEK && socket_is_local(fd))
         return (struct plan){0};
     size_t low_water = socket_option(fd, SO_RCVLOWAT, 1);
     bool polls = low_water == 1 && !(flags & MSG_PEEK);
@@ -163,18 +163,19 @@ static struct plan plan_to_receive(int fd, int flags, uint64_t start)
                          .deadline = socket_deadline(fd, POLLIN, start)};
 }
 
-/* A local socket gives each piece the whole timeout. */
-static struct plan plan_to_send(int fd, int flags, struct call_history history)
+/* A local socket gives each piece the whole timeout, and so does a copy. */
+static struct plan plan_to_send(int fd, int flags, bool is_copy, struct call_history history)
 {
-    bool is_local = socket_option(fd, SO_DOMAIN, 0) == AF_UNIX;
+    bool is_local = socket_is_local(fd), times_pieces = is_local || is_copy;
     uint64_t deadline =
-        socket_deadline(fd, POLLOUT, is_local ? history.interruption : history.start);
+        socket_deadline(fd, POLLOUT, times_pieces ? history.interruption : history.start);
     return (struct plan){.enough = SIZE_MAX,
                          .is_socket = true,
+                         .is_local_output = is_local,
                          .polls = true,
                          .flags = flags_of_later_send(flags) | MSG_DONTWAIT,
                          .deadline = deadline,
-                         .timeout_of_each_piece = is_local && deadline != NO_DEADLINE
+                         .timeout_of_each_piece = times_pieces && deadline != NO_DEADLINE
                                                       ? deadline - history.interruption
                                                       : 0};
 }
@@ -202,7 +203,7 @@ static struct plan plan_for(const struct system_call *call, const struct transfe
         socket_option(fd, SO_TYPE, 0) != SOCK_STREAM)
         return (struct plan){0};
     return transfer->events == POLLIN ? plan_to_receive(fd, transfer->flags, history.start)
-                                      : plan_to_send(fd, transfer->flags, history);
+                                      : plan_to_send(fd, transfer->flags, copies(call), history);
 }
 
 static struct system_call call_for(struct iovec piece, const struct system_call *call, short events,
@@ -244,7 +245,8 @@ static void gather(struct pieces *pieces, const struct transfer *transfer, size_
  */
 static bool becomes_ready(const struct descriptors *used, int fd, short events, struct plan *plan)
 {
-    long came = await_descriptor(used, fd, events, plan->deadline);
+    long came = plan->is_local_output ? await_local_room(used, fd, plan->deadline)
+                                      : await_descriptor(used, fd, events, plan->deadline);
     if (came <= 0 || !plan->is_socket || !(came & POLLERR))
         return came > 0;
     plan->polls = false;

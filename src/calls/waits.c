@@ -46,15 +46,18 @@ static struct attempt attempt_until(const struct system_call *call, const struct
     return attempt;
 }
 
-/* It polls first, since a handler that jumped out of a long attempt would leave the alarm behind.
+/*
+ * It polls first, since a handler that jumped out of a long attempt would leave the alarm behind.
+ * But polling does not show all that ends a send on a local socket.
  */
 static struct attempt finish_on_descriptor(const struct system_call *call,
                                            const struct descriptors *used, struct timeout timeout,
                                            uint64_t deadline)
 {
+    int fd = (int)call->arguments[timeout.argument];
+    bool polls = timeout.form == INPUT || !socket_is_local(fd);
     do {
-        long came = await_descriptor(used, (int)call->arguments[timeout.argument],
-                                     events_of(timeout), deadline);
+        long came = polls ? await_descriptor(used, fd, events_of(timeout), deadline) : POLLOUT;
         if (came == 0)
             break;
         struct attempt attempt =

@@ -290,6 +290,65 @@ CASE(transfer_by_splice_still_times_out)
         disturb();
 }
 
+static void *splice_all(void *fd)
+{
+    REQUIRE(send_from_pipe(*(int *)fd) == BYTES);
+    return NULL;
+}
+
+/* It takes longer than its timeout, which holds for each piece. */
+CASE(transfer_by_splice_outlasts_its_timeout_while_it_gets_on)
+{
+    static char received[BYTES / 16];
+    int ends[2];
+    disturb();
+    open_connection(ends);
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){50000}, sizeof(int));
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVBUF, &(int){50000}, sizeof(int));
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, 900000},
+               sizeof(struct timeval));
+    pthread_t writer = start_sleeping(splice_all, &ends[1], NULL);
+    for (int i = 0; i < 16; i++) {
+        usleep(100000);
+        disturb();
+        REQUIRE(recv(ends[0], received, sizeof received, MSG_WAITALL) == sizeof received);
+    }
+    thread_join(writer);
+}
+
+static void *expect_broken_pipe(void *fd)
+{
+    while (send(*(int *)fd, sent, 4096, MSG_DONTWAIT) > 0)
+        ;
+    setsockopt(*(int *)fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1000, 0},
+               sizeof(struct timeval));
+    REQUIRE(send(*(int *)fd, sent, 4096, MSG_NOSIGNAL) == -1 && errno == EPIPE);
+    return NULL;
+}
+
+static void *expect_short_send(void *fd)
+{
+    return expect_short_write((int[]){-1, *(int *)fd});
+}
+
+/* A full local socket does not poll as ready for that. None of these may raise SIGPIPE. */
+CASE(transfer_is_still_cut_short_by_shutdown)
+{
+    void *(*const bodies[])(void *) = {expect_short_send, expect_short_splice, expect_broken_pipe};
+    disturb();
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        for (int how = SHUT_RD; how <= SHUT_RDWR; how++) {
+            int ends[2], id;
+            open_channel(STREAM, ends);
+            pthread_t writer = start_sleeping(bodies[i], &ends[1], &id);
+            disturb();
+            await_state(id, 'S');
+            REQUIRE(shutdown(ends[how != SHUT_RD], how) == 0);
+            thread_join(writer);
+        }
+    }
+}
+
 static void signal_writer(pthread_t writer, int reader)
 {
     (void)reader;
