@@ -8,20 +8,26 @@
 #include "os/files.h"
 
 /*
- * Below any usual limit, and no number that a script would choose: bash takes a descriptor that is
- * closed on exec for one of its own, and undoes a redirection of it.
+ * No number that a script would choose: bash takes a descriptor that is closed on exec for one of
+ * its own, and undoes a redirection of it.
  */
-enum { LOWEST_FD = 227 };
+enum { LOWEST_FD = 227, LOWEST_UNDER_A_LOW_LIMIT = 27 };
 
 static struct {
     int fd;
     struct stat status;
 } kept = {.fd = -1};
 
+static long copy_of(int fd)
+{
+    long copy = OS_CALL(fcntl, fd, F_DUPFD_CLOEXEC, LOWEST_FD);
+    return os_failed(copy) ? OS_CALL(fcntl, fd, F_DUPFD_CLOEXEC, LOWEST_UNDER_A_LOW_LIMIT) : copy;
+}
+
 void kept_stderr_open(void)
 {
     if (OS_CALL(fstat, STDERR_FILENO, &kept.status) == 0)
-        kept.fd = (int)OS_CALL(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, LOWEST_FD);
+        kept.fd = (int)copy_of(STDERR_FILENO);
 }
 
 /* The program may have closed the descriptor, and have one of its own files under that number. */
@@ -36,7 +42,7 @@ int kept_stderr(void)
 void kept_stderr_after_fork_in_child(void)
 {
     if (kept.fd >= 0 && (S_ISFIFO(kept.status.st_mode) || S_ISSOCK(kept.status.st_mode)) &&
-        os_fd_is_file(kept.fd, &kept.status)) {
+        os_fd_is_file(kept.fd, &kept.status) && OS_CALL(fcntl, kept.fd, F_GETFD) == FD_CLOEXEC) {
         os_close(kept.fd);
         kept.fd = -1;
     }
@@ -44,7 +50,7 @@ void kept_stderr_after_fork_in_child(void)
 
 int fd_move_out_of_the_way(int fd)
 {
-    long moved = OS_CALL(fcntl, fd, F_DUPFD_CLOEXEC, LOWEST_FD);
+    long moved = copy_of(fd);
     if (os_failed(moved))
         return fd;
     OS_CALL(close, fd);
