@@ -31,18 +31,38 @@ static bool protect(const struct object *object, uintptr_t slot, int extra_right
     return OS_CALL(mprotect, page, slot + sizeof(word) - page, rights | extra_rights) == 0;
 }
 
-/* A sandbox may refuse to make code writable, and yet allow a debugger's way. */
-static bool write_word(const struct object *object, uintptr_t slot, uintptr_t value)
+/* The pages that a write at `slot` touches are those of one at `other`. */
+static bool shares_pages(uintptr_t slot, uintptr_t other)
 {
-    if (!protect(object, slot, PROT_WRITE))
+    uintptr_t last = sizeof(word) - 1;
+    return ((slot ^ other) | ((slot + last) ^ (other + last))) < os_page_size();
+}
+
+/* `*open` is a slot that is now writable, or 0, so that neighbours share the calls. */
+static bool open_only(const struct object *object, uintptr_t slot, uintptr_t *open)
+{
+    if (shares_pages(slot, *open))
+        return true;
+    if (*open)
+        protect(object, *open, 0);
+    *open = slot && protect(object, slot, PROT_WRITE) ? slot : 0;
+    return *open != 0;
+}
+
+/* A sandbox may refuse to make code writable, and yet allow a debugger's way. */
+static bool write_word(const struct object *object, uintptr_t slot, uintptr_t value,
+                       uintptr_t *open)
+{
+    if (!open_only(object, slot, open))
         return os_write_own_memory(slot, sizeof value, &value);
     *(word *)slot = value;
-    return protect(object, slot, 0);
+    return true;
 }
 
 bool object_redirect(const struct object *object, binding_chooser *choose, void *context)
 {
     bool is_done = true;
+    uintptr_t open = 0;
     lock_acquire(&rebinding_lock);
     for (size_t i = 0; i < object->symbol_count; i++) {
         const ElfW(Sym) *symbol = &object->symbols[i];
@@ -52,8 +72,9 @@ bool object_redirect(const struct object *object, binding_chooser *choose, void 
         uintptr_t chosen = choose(object->names + symbol->st_name, address, context);
         /* The difference may wrap; so does the loader's sum. */
         is_done &= chosen == address ||
-                   write_word(object, (uintptr_t)&symbol->st_value, chosen - object->base);
+                   write_word(object, (uintptr_t)&symbol->st_value, chosen - object->base, &open);
     }
+    open_only(object, 0, &open);
     lock_release(&rebinding_lock);
     return is_done;
 }
@@ -64,14 +85,16 @@ static bool rebind_table(const struct object *object, ElfW(Sxword) table_tag, El
     const ElfW(Rela) *table = object_table(object, table_tag);
     size_t count = table ? object_number(object, size_tag) / sizeof *table : 0;
     bool is_done = true;
+    uintptr_t open = 0;
     for (size_t i = 0; i < count; i++) {
         const ElfW(Sym) *symbol = &object->symbols[ELF64_R_SYM(table[i].r_info)];
         if (symbol->st_name == 0 || ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
             continue;
         uintptr_t slot = object->base + table[i].r_offset, address = *(word *)slot;
         uintptr_t chosen = choose(object->names + symbol->st_name, address, context);
-        is_done &= chosen == address || write_word(object, slot, chosen);
+        is_done &= chosen == address || write_word(object, slot, chosen, &open);
     }
+    open_only(object, 0, &open);
     return is_done;
 }
 
@@ -87,24 +110,14 @@ bool object_rebind(const struct object *object, binding_chooser *choose, void *c
 void object_replace_pointers(const struct object *object, uintptr_t old, uintptr_t replacement)
 {
     struct extent tables = object_part(object, PT_GNU_RELRO);
+    uintptr_t open = 0;
     lock_acquire(&rebinding_lock);
     for (uintptr_t slot = align_up(tables.start, sizeof(word));
          old && slot + sizeof(word) <= tables.end; slot += sizeof(word))
         if (*(word *)slot == old)
-            write_word(object, slot, replacement);
+            write_word(object, slot, replacement, &open);
+    open_only(object, 0, &open);
     lock_release(&rebinding_lock);
-}
-
-/* `*open` is a slot in the sealed page that is now writable, or 0. Neighbours so share the calls.
- */
-static bool open_only(const struct object *object, uintptr_t slot, uintptr_t *open)
-{
-    if (align_down(slot, os_page_size()) == align_down(*open, os_page_size()))
-        return true;
-    if (*open)
-        protect(object, *open, 0);
-    *open = slot && protect(object, slot, PROT_WRITE) ? slot : 0;
-    return *open != 0;
 }
 
 void object_bind_calls(const struct object *object, uintptr_t (*find)(const char *name))
