@@ -15,7 +15,7 @@ bool area_parse(const char *line, struct area *area)
         return false;
     const char *rest = line + sizeof " rwxp";
     *area =
-        (struct area){{start, end},   line[1] == 'r',          line[2] == 'w',     line[3] == 'x',
-                      line[4] == 's', parse_number(&rest, 16), skip_words(line, 4)};
+        (struct area){{start, end},   line[1] == 'r',          line[2] == 'w',      line[3] == 'x',
+                      line[4] == 's', parse_number(&rest, 16), skip_words(line, 4), false};
     return true;
 }

@@ -9,6 +9,7 @@ struct area {
     bool is_readable, is_writable, is_executable, is_shared;
     uint64_t offset;  /* in its file */
     const char *path; /* or a name such as "[stack]"; empty for none */
+    bool has_pages;   /* in memory or in swap, if the reader has looked */
 };
 
 /* False for a line of "smaps" that starts no mapping. The path lies within the line. */

@@ -20,11 +20,13 @@ static void close_unless_kept(int fd, void *context)
     os_close(fd);
 }
 
-/* The listing takes the lowest vacant number, which is again that of the pipe's first end. */
+/* The listing takes the lowest vacant number. */
 static void close_all_but(int kept_fd, const int *pipe_ends)
 {
-    int kept[KEPT_DESCRIPTORS] = {kept_fd, pipe_ends[0], pipe_ends[1]};
     os_close(pipe_ends[0]);
+    int lowest = os_open("/proc/self/fd");
+    os_close(lowest);
+    int kept[KEPT_DESCRIPTORS] = {kept_fd, lowest, pipe_ends[1]};
     if (!os_each_number("/proc/self/fd", close_unless_kept, kept))
         OS_CALL(exit_group, EMFILE);
     os_write(pipe_ends[1], "", 1);

@@ -27,6 +27,13 @@ static int open_in_proc(const struct remote *remote, const char *name, int flags
     return fd;
 }
 
+static bool counts_pages(const char *line)
+{
+    const char *count = after_prefix(line, "Rss:")
+                            ?: after_prefix(line, "Swap:") ?: after_prefix(line, "Private_Hugetlb:");
+    return count && parse_number(&count, 10) > 0;
+}
+
 static void add_area(const char *line, void *context)
 {
     struct image *image = context;
@@ -34,6 +41,8 @@ static void add_area(const char *line, void *context)
     if (area_parse(line, &area)) {
         area.path = formatted("%s", area.path);
         *APPEND(image->areas, image->area_count) = area;
+    } else if (counts_pages(line)) {
+        image->areas[image->area_count - 1].has_pages = true;
     }
 }
 
@@ -69,9 +78,9 @@ static void read_areas(struct image *image, const struct remote *original)
 {
     int own = open_in_proc(&image->remote, "pagemap", O_RDONLY);
     int shared = open_in_proc(original, "pagemap", O_RDONLY);
-    os_each_line(formatted("%s/maps", image->remote.task_folder), add_area, image);
+    os_each_line(formatted("%s/smaps", image->remote.task_folder), add_area, image);
     for (const struct area *area = image->areas; area < image->areas + image->area_count; area++)
-        if (may_hold_pointers(area))
+        if (may_hold_pointers(area) && (area->has_pages || area->is_shared))
             add_written(&image->written, area, area->is_shared ? shared : own);
     extents_merge(&image->written);
     close(own);

@@ -1,5 +1,7 @@
 #include "gc/core/cycle.h"
 
+#include <sys/prctl.h>
+
 #include "gc/base/policy.h"
 #include "gc/core/finalizer_table.h"
 #include "gc/core/worker_pool.h"
@@ -84,6 +86,12 @@ bool cycle_paint_and_mark(struct cycle *cycle)
            (!heap_map_keep_private_blocks(&map) || mark_from_grey(cycle->marking));
 }
 
+static void part_from_program(void)
+{
+    OS_CALL(prctl, PR_SET_NAME, "scalemm-copy");
+    uncopied_let_go();
+}
+
 static const char *stop(struct cycle *cycle)
 {
     roots_clear();
@@ -100,7 +108,7 @@ static const char *stop(struct cycle *cycle)
         return NULL;
     }
     bool wants_copy = cycle->wants_copy && uncopied_add_roots();
-    failure = wants_copy ? world_copy(cycle->kept_fd, uncopied_let_go, &cycle->copy) : NULL;
+    failure = wants_copy ? world_copy(cycle->kept_fd, part_from_program, &cycle->copy) : NULL;
     is_copy = wants_copy && cycle->copy == 0;
     return failure;
 }

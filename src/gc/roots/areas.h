@@ -21,7 +21,10 @@ struct area {
     bool has_swapped_pages;
     bool has_key;         /* a protection key other than the default */
     bool is_lost_in_fork; /* by MADV_DONTFORK or MADV_WIPEONFORK */
-    /* A child may lose hugetlbfs pages, and a fork may wait for a thread serving userfaultfd. */
+    /*
+     * A child may lose hugetlbfs pages, a fork may wait for a thread serving userfaultfd, and the
+     * caller's thread-local storage must not be shared.
+     */
     bool is_unsafe_to_copy;
 };
 

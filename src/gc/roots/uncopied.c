@@ -28,7 +28,9 @@ static bool add_words(struct extent memory)
 
 static void add_area(const struct area *area)
 {
-    if (area->is_shared && area->kind == AREA_OTHER && !segment_find((void *)area->extent.start))
+    is_whole &= !area->is_unsafe_to_copy;
+    if (area->is_shared && area->kind == AREA_OTHER && !area->is_lost_in_fork &&
+        !segment_find((void *)area->extent.start))
         extent_list_add(area->extent, &shared_files);
     if (!is_whole || !area->is_lost_in_fork || area->kind == AREA_OTHER)
         return;

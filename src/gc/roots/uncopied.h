@@ -7,7 +7,8 @@
 
 /*
  * With all threads stopped, before the copy is made: adds that memory's words to the roots. False
- * if it is too much, unreadable or part of the heap, so that the search must run in the process.
+ * if it is too much, unreadable or part of the heap, or a copy is unsafe, so that the search must
+ * run in the process.
  */
 bool uncopied_add_roots(void);
 
