@@ -38,6 +38,7 @@ core_sources += \
 	src/gc/roots/reading.c src/gc/roots/reading.h \
 	src/gc/roots/roots.c src/gc/roots/roots.h \
 	src/gc/roots/uncopied.c src/gc/roots/uncopied.h \
+	src/gc/roots/unserved.c src/gc/roots/unserved.h \
 	src/gc/roots/user_roots.c src/gc/roots/user_roots.h \
 	src/gc/stop/stop_by_ptrace.c src/gc/stop/stop_by_ptrace.h \
 	src/gc/stop/stop_by_signal.c src/gc/stop/stop_by_signal.h \

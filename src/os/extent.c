@@ -67,6 +67,12 @@ static size_t first_ending_above(const struct extent_list *list, uintptr_t addre
     return low;
 }
 
+bool extent_list_covers(const struct extent_list *list, uintptr_t address)
+{
+    size_t i = first_ending_above(list, address);
+    return i < list->count && extent_list_array(list)[i].start <= address;
+}
+
 void extent_each_outside(struct extent extent, const struct extent_list *list,
                          extent_visitor *visit, void *context)
 {

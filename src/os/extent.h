@@ -42,6 +42,9 @@ void extent_list_add_scratch(struct extent_list *list);
 /* Sorts the list, and joins extents that touch. */
 void extent_list_merge(struct extent_list *list);
 
+/* For a merged list. */
+bool extent_list_covers(const struct extent_list *list, uintptr_t address);
+
 /* Visits the parts of `extent` that a merged list does not cover. */
 void extent_each_outside(struct extent extent, const struct extent_list *list,
                          extent_visitor *visit, void *context);

@@ -91,7 +91,7 @@ static void note_edge(const struct area *area)
 
 static void keep_if_special(const struct area *area)
 {
-    if (area->has_key || area->is_lost_in_fork)
+    if (area->has_key || area->is_lost_in_fork || area->faults_to_program)
         keep_all(area->extent, NULL);
 }
 

@@ -50,7 +50,7 @@ static struct area parse_area(uintptr_t start, const char *rest)
 static bool is_unsafe_to_copy(const struct area *area, const char *flags)
 {
     uintptr_t own_variables = (uintptr_t)__builtin_thread_pointer();
-    if (strstr(flags, " um") || strstr(flags, " ui") || strstr(flags, " uw"))
+    if (area->faults_to_program || strstr(flags, " uw"))
         return true;
     return area->is_shared ? own_variables - area->extent.start < extent_bytes(area->extent)
                            : strstr(flags, " ht") != NULL;
@@ -76,6 +76,7 @@ static void read_line(const char *line, void *context)
         listing->area.has_key = parse_number(&rest, 10) > 0;
     } else if ((rest = after_prefix(line, "VmFlags:"))) {
         listing->area.is_lost_in_fork = strstr(rest, " dc") || strstr(rest, " wf");
+        listing->area.faults_to_program = strstr(rest, " um") || strstr(rest, " ui");
         listing->area.is_unsafe_to_copy = is_unsafe_to_copy(&listing->area, rest);
     }
 }

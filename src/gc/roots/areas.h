@@ -19,8 +19,9 @@ struct area {
     /* These are known only with details. */
     bool has_no_private_pages;
     bool has_swapped_pages;
-    bool has_key;         /* a protection key other than the default */
-    bool is_lost_in_fork; /* by MADV_DONTFORK or MADV_WIPEONFORK */
+    bool has_key;           /* a protection key other than the default */
+    bool is_lost_in_fork;   /* by MADV_DONTFORK or MADV_WIPEONFORK */
+    bool faults_to_program; /* by userfaultfd, at a read of a page that is not mapped */
     /*
      * A child may lose hugetlbfs pages, a fork may wait for a thread serving userfaultfd, and the
      * caller's thread-local storage must not be shared.

@@ -9,6 +9,7 @@
 #include "os/files.h"
 
 static _Thread_local void *volatile signal_stack;
+static bool saw_userfaultfd;
 
 long kernel_roots_set_signal_stack(const stack_t *stack, stack_t *old)
 {
@@ -69,6 +70,7 @@ static void add_descriptor(int fd, void *context)
     /* The descriptor may be the listing's own, or lead to a file with too long a path. */
     if (os_failed(link.length) && link.length != -ENOENT && link.length != -ENAMETOOLONG)
         listing->is_whole = false;
+    saw_userfaultfd |= strcmp(link.target, "anon_inode:[userfaultfd]") == 0;
     if (strcmp(link.target, "anon_inode:[eventpoll]") == 0 &&
         !os_each_line(path_with_number(listing->details.text, fd, "").text, add_epoll_data, NULL))
         listing->is_whole = false;
@@ -120,5 +122,11 @@ bool kernel_roots_add(void)
     stack_t stack = {0};
     OS_CALL(sigaltstack, NULL, &stack);
     roots_add_word((uintptr_t)stack.ss_sp);
+    saw_userfaultfd = false;
     return add_timers() && add_descriptors();
+}
+
+bool kernel_roots_saw_userfaultfd(void)
+{
+    return saw_userfaultfd;
 }

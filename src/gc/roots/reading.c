@@ -5,6 +5,7 @@
 #include "gc/roots/areas.h"
 #include "gc/roots/mincore.h"
 #include "gc/roots/pagemap.h"
+#include "gc/roots/unserved.h"
 #include "heap/base/options.h"
 #include "os/cpu.h"
 #include "os/files.h"
@@ -34,7 +35,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
 
 static const char *view(uintptr_t start, size_t bytes, char *spare)
 {
-    enum probe probe = os_probe((const void *)start);
+    enum probe probe = unserved_include(start) ? PROBE_ABSENT : os_probe((const void *)start);
     if (likely(probe == PROBE_READ))
         return (const char *)start;
     if (probe == PROBE_ABSENT)
@@ -56,7 +57,8 @@ const struct reader *reading_begin(void)
         return NULL;
     pagemap_open();
     mincore_forget_permission();
-    reading.was_refused = reading.is_in_doubt = false;
+    reading.was_refused = false;
+    reading.is_in_doubt = !unserved_list();
     reading.reader = (struct reader){!options.scans_only_aligned, view, pagemap_each_written,
                                      os_scrambled_null()};
     return &reading.reader;

@@ -1,11 +1,14 @@
 /* Memory that faults when it is read. */
 #include <errno.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "tests/gc/bait.h"
 #include "tests/gc/setting.h"
@@ -320,4 +323,20 @@ static void collect_with_no_descriptor(void *unused)
 CASE(doubt_for_lack_of_descriptors_reclaims_nothing)
 {
     require_complaint(collect_with_no_descriptor, "/proc cannot be read");
+}
+
+/* Whoever serves such pages may be one of the stopped threads. */
+CASE(root_beside_pages_that_the_program_has_yet_to_serve)
+{
+    size_t bytes = 4 * page_size();
+    char *block = aligned_alloc(page_size(), bytes);
+    int fd = (int)syscall(SYS_userfaultfd, 0);
+    struct uffdio_register area = {.range = {(uintptr_t)block, bytes},
+                                   .mode = UFFDIO_REGISTER_MODE_MISSING};
+    memset(block, 0, bytes);
+    REQUIRE(madvise(block, bytes - page_size(), MADV_DONTNEED) == 0);
+    if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) != 0 ||
+        ioctl(fd, UFFDIO_REGISTER, &area) != 0)
+        exit_skipped("there is no userfaultfd");
+    require_root_at(block + bytes - page_size(), 0);
 }

@@ -1,0 +1,35 @@
+#include "gc/roots/unserved.h"
+
+#include "gc/roots/areas.h"
+#include "gc/roots/kernel_roots.h"
+#include "gc/roots/mincore.h"
+#include "gc/roots/pagemap.h"
+
+static struct extent_list registered, served;
+
+/* mincore needs no privilege, but counts no page in swap, and shared pages that are not mapped. */
+static void note_area(const struct area *area)
+{
+    if (!area->faults_to_program)
+        return;
+    bool asks_tables = area->is_shared || area->has_swapped_pages || !mincore_is_allowed();
+    extent_list_add(area->extent, &registered);
+    (asks_tables ? pagemap_each_written : pagemap_each_in_core)(area->extent, extent_list_add,
+                                                                &served);
+}
+
+bool unserved_list(void)
+{
+    extent_list_clear(&registered);
+    extent_list_clear(&served);
+    bool is_whole = !kernel_roots_saw_userfaultfd() || areas_each(true, note_area);
+    extent_list_merge(&registered);
+    extent_list_merge(&served);
+    return is_whole && !registered.is_short && !served.is_short;
+}
+
+bool unserved_include(uintptr_t address)
+{
+    return unlikely(registered.count > 0) && extent_list_covers(&registered, address) &&
+           !extent_list_covers(&served, address);
+}
