@@ -9,14 +9,14 @@
 /* Those that take an array take only integers and pointers. */
 typedef int function(long a, long b, long c, long d, long e);
 
-static const struct exec_watcher *watcher;
+static _Atomic(const struct exec_watcher *) watcher;
 
 #define DECLARE(name) static function *libc_##name;
 EACH_FUNCTION(DECLARE)
 
 static int call_watched(function *libc, long a, long b, long c, long d, long e)
 {
-    bool is_watched = watcher->before();
+    bool is_watched = watcher && watcher->before();
     int result = libc(a, b, c, d, e);
     if (is_watched)
         watcher->after_failure();
@@ -70,7 +70,7 @@ void exec_wrappers_tell(const struct exec_watcher *new_watcher)
 void exec_wrappers_learn(const char *name, uintptr_t address)
 {
 #define LEARN(wanted)                                                                              \
-    if (watcher && name[0] == #wanted[0] && strcmp(name, #wanted) == 0)                            \
+    if (name[0] == #wanted[0] && strcmp(name, #wanted) == 0)                                       \
         libc_##wanted = (function *)address;
     EACH_FUNCTION(LEARN)
 }

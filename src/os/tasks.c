@@ -15,10 +15,26 @@ int __clone(int (*body)(void *), void *stack, int flags, void *argument, ...);
 
 enum { TURNS_SPINNING = 200, TURNS_YIELDING = 2000, NAP_NANOSECONDS = 50000 };
 
-/* False if the process that made the task has died already. */
-static bool die_with_parent(int parent)
+bool task_listen_to_parent(signal_handler *handler)
 {
-    OS_CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
+    struct signal_action action = signal_action_for(handler, SA_RESTART);
+    uint64_t wanted = signal_bit(PARENTS_SIGNAL);
+    return os_signal_action(PARENTS_SIGNAL, &action, NULL) &&
+           OS_CALL(prctl, PR_SET_PDEATHSIG, PARENTS_SIGNAL) == 0 &&
+           OS_CALL(rt_sigprocmask, SIG_UNBLOCK, &wanted, NULL, sizeof wanted) == 0;
+}
+
+static void end_quietly(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    OS_CALL(exit, 0);
+}
+
+/* False if the process that made the task has died already. */
+static bool end_with_parent(int parent)
+{
+    if (!task_listen_to_parent(end_quietly))
+        OS_CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
     long now = OS_CALL(getppid, 0);
     return now == parent || os_failed(now);
 }
@@ -26,7 +42,7 @@ static bool die_with_parent(int parent)
 static int run_task(void *argument)
 {
     struct task *task = argument;
-    if (die_with_parent(task->parent))
+    if (end_with_parent(task->parent))
         task->body(task);
     return 0;
 }

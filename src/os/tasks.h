@@ -3,7 +3,8 @@
  * program stays single-threaded, and its wait calls never see them.
  *
  * A task has the caller's thread-local storage too, so it makes only raw system calls. It inherits
- * the caller's signal mask, and is killed if the caller dies.
+ * the caller's signal mask. If the caller dies, it ends with status 0: whoever adopts it may take a
+ * child that was killed for a crash.
  */
 #ifndef OS_TASKS_H
 #define OS_TASKS_H
@@ -12,6 +13,7 @@
 
 #include "os/clock.h"
 #include "os/extent.h"
+#include "os/signals.h"
 
 struct task {
     void (*body)(struct task *task);
@@ -23,6 +25,12 @@ struct task {
 
 /* The task gets a copy of the signal handlers as they are now. */
 bool task_start(struct task *task, struct extent stack);
+
+/* glibc keeps it for itself, so no program sends it to its process group. */
+enum { PARENTS_SIGNAL = 32 };
+
+/* In a task or a copy: handles that signal, and has it sent when the thread that made us ends. */
+bool task_listen_to_parent(signal_handler *handler);
 
 /* Reaps it if it has ended. */
 bool task_has_ended(struct task *task);

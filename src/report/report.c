@@ -119,6 +119,12 @@ static void write_json(struct text *text, const void *context)
     text_put(text, "\n}\n");
 }
 
+/* Whoever adopts an orphan may take any other status for a crash. */
+static void end_copy(int process, int error)
+{
+    OS_CALL(exit_group, OS_CALL(getppid, 0) == process ? error : 0);
+}
+
 /* Closing would not do to unlock: a child that the program forks meanwhile shares the lock. */
 int report_write_to(int fd, const struct caller *searcher, struct task *copy)
 {
@@ -137,7 +143,7 @@ int report_write_to(int fd, const struct caller *searcher, struct task *copy)
     int error = destination_write_to_fd(fd, write_json, &edition);
     OS_CALL(flock, fd, LOCK_UN);
     if (id == 0)
-        OS_CALL(exit_group, error);
+        end_copy(edition.process, error);
     return error;
 }
 
@@ -181,7 +187,7 @@ static void fill_after_search(struct caller caller)
     }
     destination_fill(write_json, &edition);
     if (id == 0)
-        OS_CALL(exit_group, deliver_from_copy(edition.process));
+        end_copy(edition.process, deliver_from_copy(edition.process));
 }
 
 /* The copy ends with its errno value. One that the program has reaped is taken to have done well.

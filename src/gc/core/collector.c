@@ -9,6 +9,7 @@
 #include "gc/core/history.h"
 #include "gc/core/pacing.h"
 #include "gc/core/snapshot.h"
+#include "gc/stop/world.h"
 #include "heap/cache/threads.h"
 #include "heap/page/retention.h"
 #include "os/clock.h"
@@ -65,10 +66,11 @@ static void change_reasons_to_wait(int change)
 }
 
 /* The wait for a copy to end is not long. */
-static void change_reasons_against_copies(int change)
+static void change_reasons_against_children(int change)
 {
     lock_acquire(&collector_lock);
     concurrent_forbid(change);
+    world_forbid_tracer(change);
     lock_release(&collector_lock);
 }
 
@@ -84,45 +86,47 @@ static bool before_exec(void)
     if (!may_take_lock())
         return false;
     change_reasons_to_wait(1);
-    change_reasons_against_copies(1);
+    change_reasons_against_children(1);
     return true;
 }
 
 static void after_failed_exec(void)
 {
-    change_reasons_against_copies(-1);
+    change_reasons_against_children(-1);
     change_reasons_to_wait(-1);
 }
 
 COLD void collector_end(void)
 {
-    if (gc_policy.may_mark_in_copy && may_take_lock())
-        change_reasons_against_copies(1);
+    if (!gc_policy.may_mark_in_copy || !may_take_lock())
+        return;
+    lock_acquire(&collector_lock);
+    concurrent_forbid(1);
+    lock_release(&collector_lock);
 }
 
 void collector_allow_inspection(void)
 {
+    static const struct exec_watcher watcher = {before_exec, after_failed_exec};
     if (atomic_load_explicit(&collector.process, memory_order_relaxed))
         return;
     lock_acquire(&collector_lock);
     history_start();
+    exec_wrappers_tell(&watcher);
     atomic_store_explicit(&collector.process, own_process(), memory_order_relaxed);
     lock_release(&collector_lock);
 }
 
 void collector_start(void)
 {
-    static const struct exec_watcher watcher = {before_exec, after_failed_exec};
     static _Atomic bool has_started;
     if (atomic_load_explicit(&has_started, memory_order_relaxed))
         return;
     collector_allow_inspection();
     lock_acquire(&collector_lock);
     renew_ballast();
-    if (gc_policy.may_mark_in_copy) {
+    if (gc_policy.may_mark_in_copy)
         snapshot_note_start();
-        exec_wrappers_tell(&watcher);
-    }
     has_started = true;
     lock_release(&collector_lock);
 }
@@ -133,6 +137,7 @@ void collector_note_fork(void)
         atomic_store_explicit(&collector.process, own_process(), memory_order_relaxed);
     collector.reasons_to_wait = 0;
     concurrent_forget();
+    world_forget();
 }
 
 bool collector_is_possible_here(void)

@@ -12,7 +12,6 @@
 #include "os/cgroup.h"
 #include "os/confinement.h"
 #include "os/cpu.h"
-#include "os/signals.h"
 #include "os/tasks.h"
 
 #define OWN_STATUS "/proc/thread-self/status"
@@ -21,11 +20,7 @@
 #define LEAST_SAVED (4 * MIB)
 enum { SAVED_SHARE = 64 };
 
-enum {
-    /* glibc keeps it for itself, so no program sends it to its process group. */
-    SIGNAL_TO_LOOK_UP = 32,
-    STRICT_OVERCOMMIT = 2,
-};
+enum { STRICT_OVERCOMMIT = 2 };
 
 static struct {
     uint64_t first_confinement;
@@ -70,17 +65,6 @@ static void on_signal(int number, siginfo_t *info, void *context)
     end_if_unwanted();
 }
 
-static void listen_to_parent(void)
-{
-    struct signal_action action = signal_action_for(on_signal, SA_RESTART);
-    uint64_t wanted = signal_bit(SIGNAL_TO_LOOK_UP);
-    if (!os_signal_action(SIGNAL_TO_LOOK_UP, &action, NULL))
-        return;
-    OS_CALL(prctl, PR_SET_PDEATHSIG, SIGNAL_TO_LOOK_UP);
-    end_if_unwanted();
-    OS_CALL(rt_sigprocmask, SIG_UNBLOCK, &wanted, NULL, sizeof wanted);
-}
-
 static void offer_to_oom_killer(void)
 {
     static const char most[] = "1000";
@@ -91,7 +75,8 @@ static void offer_to_oom_killer(void)
 
 static const char *work_in_copy(struct cycle *cycle)
 {
-    listen_to_parent();
+    task_listen_to_parent(on_signal);
+    end_if_unwanted();
     cycle->work = snapshot.work;
     const char *failure = cycle->work(cycle);
     if (!failure)
@@ -145,7 +130,7 @@ void snapshot_abandon(void)
     if (task_has_ended(&snapshot.copy))
         return;
     verdict_get()->is_unwanted = true;
-    OS_CALL(kill, snapshot.copy.id, SIGNAL_TO_LOOK_UP);
+    OS_CALL(kill, snapshot.copy.id, PARENTS_SIGNAL);
     OS_CALL(kill, snapshot.copy.id, SIGCONT);
     task_join(&snapshot.copy);
 }

@@ -139,7 +139,7 @@ static void trace(struct task *task)
 {
     static const struct stopper stopper = {ask, gather};
     (void)task;
-    os_restore_signal_mask(blockable_signals());
+    os_restore_signal_mask(blockable_signals() & ~signal_bit(PARENTS_SIGNAL));
     os_signal_action(SIGCHLD, &(struct signal_action){0}, NULL);
     if (!caller_answers())
         return;

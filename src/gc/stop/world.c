@@ -9,6 +9,7 @@
 #include "os/tasks.h"
 
 static bool ptrace_was_refused;
+static size_t reasons_against_tracer;
 
 /* The caller leaves ignored signals open while other threads run: see os/signals.h. */
 static bool has_blocked_all;
@@ -47,7 +48,7 @@ const char *world_stop(bool *used_signals)
     if (!signal_take_over())
         return LACK_OF_SIGNALS;
     enum stop_result result = STOP_REFUSED;
-    if (!ptrace_was_refused && !status.has_seccomp) {
+    if (!ptrace_was_refused && !status.has_seccomp && reasons_against_tracer == 0) {
         result = ptrace_stop();
         ptrace_was_refused = result == STOP_REFUSED;
     }
@@ -60,6 +61,18 @@ const char *world_stop(bool *used_signals)
         return "a thread could not be stopped";
     has_blocked_all = os_set_signal_mask(blockable_signals(), &callers_mask);
     return has_blocked_all ? NULL : LACK_OF_SIGNALS;
+}
+
+/* A fork from a signal handler may have cleared the count meanwhile. */
+void world_forbid_tracer(int change)
+{
+    if (change > 0 || reasons_against_tracer > 0)
+        reasons_against_tracer += change;
+}
+
+void world_forget(void)
+{
+    reasons_against_tracer = 0;
 }
 
 bool world_is_still(void)

@@ -9,6 +9,12 @@
 /* Adds their registers to the roots. Returns NULL, or why some thread may still be running. */
 const char *world_stop(bool *used_signals);
 
+/* While the changes add up to more than 0, no task of ours lives beside a thread that runs. */
+void world_forbid_tracer(int change);
+
+/* In the child of a fork. */
+void world_forget(void);
+
 /* False if something outside the process has let them go since. */
 bool world_is_still(void);
 
