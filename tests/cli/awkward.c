@@ -43,10 +43,10 @@ static void *serve(void *unused)
 static int watch_faults_and_forks(void)
 {
     int fd = (int)syscall(SYS_userfaultfd, 0);
-    struct uffdio_register area = {{(size_t)map(MAP_PRIVATE | MAP_ANONYMOUS, -1), BYTES},
-                                   UFFDIO_REGISTER_MODE_MISSING};
-    return ioctl(fd, UFFDIO_API, &(struct uffdio_api){UFFD_API, UFFD_FEATURE_EVENT_FORK}) ||
-           ioctl(fd, UFFDIO_REGISTER, &area);
+    struct uffdio_register area = {.range = {(size_t)map(MAP_PRIVATE | MAP_ANONYMOUS, -1), BYTES},
+                                   .mode = UFFDIO_REGISTER_MODE_MISSING};
+    struct uffdio_api api = {.api = UFFD_API, .features = UFFD_FEATURE_EVENT_FORK};
+    return ioctl(fd, UFFDIO_API, &api) || ioctl(fd, UFFDIO_REGISTER, &area);
 }
 
 /* The copy's next small mapping lands where the file was, since all gaps above that are filled. */
