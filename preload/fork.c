@@ -12,6 +12,7 @@
 #include "os/kept_stderr.h"
 #include "os/search_order.h"
 #include "os/signals.h"
+#include "os/vacancies.h"
 #include "preload/endings.h"
 #include "preload/fork_gate.h"
 #include "preload/libgc_host.h"
@@ -48,6 +49,7 @@ void fork_release_in_child(void)
     threads_forget_others();
     address_limits_note_locking(false);
     collector_note_fork();
+    vacancies_after_fork_in_child();
     fork_release_in_parent();
 }
 

@@ -1,5 +1,4 @@
 core_sources += \
-	src/calls/alarms.c src/calls/alarms.h \
 	src/calls/ancillary.c src/calls/ancillary.h \
 	src/calls/attempts.c src/calls/attempts.h \
 	src/calls/batches.c src/calls/batches.h \

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/socket.h>
 
-#include "calls/alarms.h"
 #include "calls/attempts.h"
 #include "os/clock.h"
 #include "os/cpu.h"
@@ -36,32 +36,78 @@ static struct attempt finish_on_ring(struct system_call call, size_t argument, u
     return wait_until(&call, NULL, &extra[RING_TIMEOUT_WORD], false, deadline);
 }
 
-/* A descriptor that polls as ready may block after all, and then for its whole timeout. */
-static struct attempt attempt_until(const struct system_call *call, const struct descriptors *used,
-                                    uint64_t deadline)
+/* Such a socket always polls as ready. Nobody else uses it yet, so we may shorten its timeout. */
+static struct attempt connect_locally(const struct system_call *call,
+                                      const struct descriptors *used, uint64_t deadline)
 {
-    int alarm = alarm_set(deadline);
+    int fd = (int)call->arguments[0];
+    struct timespec left = timespec_of(time_left(deadline) + MILLISECOND);
+    struct timeval own, shorter = {left.tv_sec, left.tv_nsec / 1000};
+    bool is_changed =
+        !closings_include(used) &&
+        OS_CALL(getsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &own, &(socklen_t){sizeof own}) == 0 &&
+        OS_CALL(setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &shorter, sizeof shorter) == 0;
     struct attempt attempt = attempt_on(used, call);
-    alarm_cancel(alarm);
+    if (is_changed && !closings_include(used))
+        OS_CALL(setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &own, sizeof own);
     return attempt;
 }
 
+/* False unless it is a plain transfer, on a socket that takes bytes when it polls as ready. */
+static bool forbid_blocking(struct system_call *call)
+{
+    uintptr_t *in = call->arguments;
+    bool receives = call->number == SYS_read || call->number == SYS_recvfrom;
+    bool sends = call->number == SYS_write || call->number == SYS_sendto;
+    if (call->number == SYS_read || call->number == SYS_write)
+        in[3] = in[4] = in[5] = 0;
+    int type = receives || sends ? socket_option((int)in[0], SO_TYPE, 0) : 0;
+    if (type == 0 || (sends && type != SOCK_STREAM) ||
+        (int)in[3] & ~(MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE))
+        return false;
+    call->number = receives ? SYS_recvfrom : SYS_sendto;
+    in[3] |= MSG_DONTWAIT;
+    return true;
+}
+
 /*
- * It polls first, since a handler that jumped out of a long attempt would leave the alarm behind.
- * But polling does not show all that ends a send on a local socket.
+ * If the call blocked after all, it would have its whole timeout again. One that is kept from
+ * blocking counts as stopped, so that the wait or the transfer goes on.
  */
+static struct attempt attempt_when_ready(const struct system_call *call,
+                                         const struct descriptors *used, long events)
+{
+    struct system_call step = *call;
+    if (!(events & (POLLIN | POLLOUT)) || !forbid_blocking(&step))
+        return attempt_on(used, call);
+    long result = attempt_on(used, &step).result;
+    return (struct attempt){result == -EAGAIN ? -EINTR : result, true};
+}
+
+static struct attempt await_and_attempt(const struct system_call *call,
+                                        const struct descriptors *used, struct timeout timeout,
+                                        uint64_t deadline)
+{
+    int fd = (int)call->arguments[timeout.argument];
+    bool is_local = timeout.form == OUTPUT && socket_is_local(fd);
+    if (is_local && call->number == SYS_connect)
+        return connect_locally(call, used, deadline);
+    long came = is_local && socket_option(fd, SO_TYPE, 0) == SOCK_STREAM
+                    ? await_local_room(used, fd, deadline)
+                    : await_descriptor(used, fd, events_of(timeout), deadline);
+    if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
+        return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
+    if (came == 0 || came == -EINTR)
+        return (struct attempt){.result = came ?: wait_timed_out(call)};
+    return attempt_when_ready(call, used, came > 0 ? came : 0);
+}
+
 static struct attempt finish_on_descriptor(const struct system_call *call,
                                            const struct descriptors *used, struct timeout timeout,
                                            uint64_t deadline)
 {
-    int fd = (int)call->arguments[timeout.argument];
-    bool polls = timeout.form == INPUT || !socket_is_local(fd);
     do {
-        long came = polls ? await_descriptor(used, fd, events_of(timeout), deadline) : POLLOUT;
-        if (came == 0)
-            break;
-        struct attempt attempt =
-            came == -EINTR ? (struct attempt){.result = came} : attempt_until(call, used, deadline);
+        struct attempt attempt = await_and_attempt(call, used, timeout, deadline);
         if (!was_stopped(attempt))
             return attempt;
     } while (time_left(deadline) > 0);

@@ -4,14 +4,12 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/single_threaded.h>
 
 #include "calls/exec_wrappers.h"
 #include "calls/notes.h"
 #include "calls/receipts.h"
 #include "os/cpu.h"
 #include "os/lasting_objects.h"
-#include "os/process.h"
 #include "os/quick_clock.h"
 #include "os/rebinding.h"
 #include "os/vacancies.h"
@@ -158,12 +156,9 @@ EACH_CLOSER(DEFINE_CLOSER)
 
 static long dup_in_turn(libc_function *libc, long a, long b, long c, long d)
 {
-    bool is_alone = __libc_single_threaded || os_is_child_of_vfork();
-    if (!is_alone)
-        vacancies_enter(PROGRAMS_DUP);
+    vacancies_enter(PROGRAMS_DUP);
     long result = libc(a, b, c, d, 0, 0, 0);
-    if (!is_alone)
-        vacancies_leave(PROGRAMS_DUP);
+    vacancies_leave(PROGRAMS_DUP);
     return result;
 }
 

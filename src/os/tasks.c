@@ -15,34 +15,37 @@ int __clone(int (*body)(void *), void *stack, int flags, void *argument, ...);
 
 enum { TURNS_SPINNING = 200, TURNS_YIELDING = 2000, NAP_NANOSECONDS = 50000 };
 
+static _Atomic int parent_of_tasks;
+
 bool task_listen_to_parent(signal_handler *handler)
 {
     struct signal_action action = signal_action_for(handler, SA_RESTART);
-    uint64_t wanted = signal_bit(PARENTS_SIGNAL);
-    return os_signal_action(PARENTS_SIGNAL, &action, NULL) &&
-           OS_CALL(prctl, PR_SET_PDEATHSIG, PARENTS_SIGNAL) == 0 &&
+    uint64_t wanted = signal_bit(SIGCONT);
+    return os_signal_action(SIGCONT, &action, NULL) &&
+           OS_CALL(prctl, PR_SET_PDEATHSIG, SIGCONT) == 0 &&
            OS_CALL(rt_sigprocmask, SIG_UNBLOCK, &wanted, NULL, sizeof wanted) == 0;
 }
 
-static void end_quietly(int number, siginfo_t *info, void *context)
+static bool is_orphan(void)
 {
-    (void)number, (void)info, (void)context;
-    OS_CALL(exit, 0);
+    long now = OS_CALL(getppid, 0);
+    return now != parent_of_tasks && !os_failed(now);
 }
 
-/* False if the process that made the task has died already. */
-static bool end_with_parent(int parent)
+/* A shell sends the signal too. After another thread's exec, the parent still has its id. */
+static void end_if_forsaken(int number, siginfo_t *info, void *context)
 {
-    if (!task_listen_to_parent(end_quietly))
-        OS_CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
-    long now = OS_CALL(getppid, 0);
-    return now == parent || os_failed(now);
+    (void)number, (void)context;
+    if (is_orphan() || (info->si_code == SI_USER && info->si_pid == parent_of_tasks))
+        OS_CALL(exit, 0);
 }
 
 static int run_task(void *argument)
 {
     struct task *task = argument;
-    if (end_with_parent(task->parent))
+    if (!task_listen_to_parent(end_if_forsaken))
+        OS_CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
+    if (!is_orphan())
         task->body(task);
     return 0;
 }
@@ -59,9 +62,10 @@ bool children_share_our_namespace(void)
 bool task_start(struct task *task, struct extent stack)
 {
     task->id = 0;
-    task->parent = (int)OS_CALL(getpid, 0);
-    if (task->parent < 0 || !children_share_our_namespace())
+    long parent = OS_CALL(getpid, 0);
+    if (parent < 0 || !children_share_our_namespace())
         return false;
+    parent_of_tasks = (int)parent;
     int saved_errno = errno;
     /* With no exit signal, only a wait with __WALL or __WCLONE sees it. */
     int id = __clone(run_task, (void *)stack.end,

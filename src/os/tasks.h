@@ -17,19 +17,18 @@
 
 struct task {
     void (*body)(struct task *task);
-    int id;     /* 0 once it has been reaped */
-    int status; /* as wait gives it, if we were the ones to reap it */
-    int parent;
+    int id;                            /* 0 once it has been reaped */
+    int status;                        /* as wait gives it, if we were the ones to reap it */
     _Atomic uint32_t id_while_running; /* the kernel clears it, even if wait4 is refused */
 };
 
 /* The task gets a copy of the signal handlers as they are now. */
 bool task_start(struct task *task, struct extent stack);
 
-/* glibc keeps it for itself, so no program sends it to its process group. */
-enum { PARENTS_SIGNAL = 32 };
-
-/* In a task or a copy: handles that signal, and has it sent when the thread that made us ends. */
+/*
+ * In a task or a copy: handles SIGCONT, and has it sent whenever a thread that is our parent ends.
+ * No other signal that can be handled would reach us while we are stopped.
+ */
 bool task_listen_to_parent(signal_handler *handler);
 
 /* Reaps it if it has ended. */

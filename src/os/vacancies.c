@@ -1,5 +1,6 @@
 #include "os/vacancies.h"
 
+#include "os/process.h"
 #include "os/tasks.h"
 
 /* Naps are counted, and not timed, since the thread may be stopped between two. */
@@ -19,11 +20,14 @@ static uint64_t all(enum vacancy_user user)
     return UINT32_MAX * one(user);
 }
 
-/* A dup counts while it waits, so that one collection after another cannot keep it out. */
+/*
+ * A dup counts while it waits, so that one collection after another cannot keep it out. A child of
+ * vfork has descriptors of its own, and a stop may be waiting for its parent.
+ */
 static void enter_as_dup(void)
 {
     users += one(PROGRAMS_DUP);
-    for (int naps = 0; users & all(OUR_FILE); naps++)
+    for (int naps = 0; users & all(OUR_FILE) && !os_is_child_of_vfork(); naps++)
         if (naps < MOST_NAPS)
             os_sleep(NAP);
         else
@@ -56,4 +60,9 @@ void vacancies_leave(enum vacancy_user user)
     for (uint64_t seen = users;
          seen & all(user) && !atomic_compare_exchange_weak(&users, &seen, seen - one(user));)
         ;
+}
+
+void vacancies_after_fork_in_child(void)
+{
+    users = 0;
 }

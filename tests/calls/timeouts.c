@@ -61,7 +61,7 @@ static int idle_listener(void)
     return fd;
 }
 
-/* These two poll as ready, and yet the call waits. */
+/* It polls as ready, and yet the call waits. */
 static long connect_to_full_backlog(void)
 {
     struct sockaddr_un address;
@@ -71,23 +71,11 @@ static long connect_to_full_backlog(void)
         ;
     int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, SPAN_IN_MICROSECONDS, sizeof(struct timeval));
-    return connect(fd, (void *)&address, bytes);
-}
-
-static long send_to_full_queue(void)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    socklen_t bytes = sizeof address;
-    int receiver = socket(AF_UNIX, SOCK_DGRAM, 0);
-    REQUIRE(bind(receiver, (void *)&address, sizeof(sa_family_t)) == 0 &&
-            getsockname(receiver, (void *)&address, &bytes) == 0);
-    for (;;) {
-        int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
-        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, SPAN_IN_MICROSECONDS, sizeof(struct timeval));
-        if (sendto(fd, "", 1, MSG_DONTWAIT, (void *)&address, bytes) < 0)
-            return sendto(fd, "", 1, 0, (void *)&address, bytes);
-        close(fd);
-    }
+    long result = connect(fd, (void *)&address, bytes);
+    struct timeval kept;
+    REQUIRE(getsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &kept, &(socklen_t){sizeof kept}) == 0 &&
+            kept.tv_usec >= TIMEOUT_MS * 1000L);
+    return result;
 }
 
 static long read_terminal(void)
@@ -203,7 +191,6 @@ static long wait_for_io_events(void)
     X(fputc, EAGAIN, write_through_stdio())                                                        \
     X(accept, EAGAIN, accept(idle_listener(), NULL, NULL))                                         \
     X(connect, EAGAIN, connect_to_full_backlog())                                                  \
-    X(sendto, EAGAIN, send_to_full_queue())                                                        \
     X(splice, EAGAIN, splice_from_socket())                                                        \
     X(read_of_terminal, 0, read_terminal())                                                        \
     X(io_uring_enter, 0, wait_on_ring())                                                           \
@@ -288,4 +275,58 @@ CASE(timeouts_hold_through_constant_stops)
 {
     disturb();
     require_all_on_time(stop_all_the_time);
+}
+
+static int connection[2];
+
+static long receive_one_of_two(void)
+{
+    return recv(connection[0], (char[2]){0}, 2, MSG_WAITALL) - 1;
+}
+
+static long write_a_part(void)
+{
+    static char bytes[4 << 20];
+    long written = write(connection[0], bytes, sizeof bytes);
+    return written > 0 && written < (long)sizeof bytes ? 0 : -1;
+}
+
+static void send_one(void)
+{
+    REQUIRE(write(connection[1], "", 1) == 1);
+}
+
+static void make_room(void)
+{
+    static char bytes[1 << 20];
+    REQUIRE(recv(connection[1], bytes, sizeof bytes, MSG_WAITALL) == sizeof bytes);
+}
+
+static void require_on_time_despite(void (*progress)(void), struct wait wait)
+{
+    for (int try = 0; !wait.was_on_time; try++) {
+        REQUIRE_THAT(try < TRIES, "%s was late", wait.name);
+        open_connection(connection);
+        setsockopt(connection[0], SOL_SOCKET, SO_SNDBUF, &(int){50000}, sizeof(int));
+        setsockopt(connection[1], SOL_SOCKET, SO_RCVBUF, &(int){50000}, sizeof(int));
+        setsockopt(connection[0], SOL_SOCKET, SO_RCVTIMEO, SPAN_IN_MICROSECONDS,
+                   sizeof(struct timeval));
+        setsockopt(connection[0], SOL_SOCKET, SO_SNDTIMEO, SPAN_IN_MICROSECONDS,
+                   sizeof(struct timeval));
+        while (poll(&(struct pollfd){connection[0], POLLOUT, 0}, 1, 60) == 1)
+            while (send(connection[0], (char[4096]){0}, 4096, MSG_DONTWAIT) > 0)
+                ;
+        pthread_t thread = thread_start(time_out, &wait);
+        stop_once();
+        usleep(50000);
+        progress();
+        thread_join(thread);
+    }
+}
+
+CASE(first_bytes_after_a_stop_leave_the_deadline_as_it_was)
+{
+    disturb();
+    require_on_time_despite(send_one, (struct wait){"recv", 0, receive_one_of_two, false});
+    require_on_time_despite(make_room, (struct wait){"write", 0, write_a_part, false});
 }

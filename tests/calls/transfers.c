@@ -322,7 +322,7 @@ static void *expect_broken_pipe(void *fd)
         ;
     setsockopt(*(int *)fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1000, 0},
                sizeof(struct timeval));
-    REQUIRE(send(*(int *)fd, sent, 4096, MSG_NOSIGNAL) == -1 && errno == EPIPE);
+    REQUIRE(send(*(int *)fd, sent, 4096, 0) == -1 && errno == EPIPE);
     return NULL;
 }
 

@@ -29,9 +29,13 @@ static int open_in_proc(const struct remote *remote, const char *name, int flags
 
 static bool counts_pages(const char *line)
 {
-    const char *count = after_prefix(line, "Rss:")
-                            ?: after_prefix(line, "Swap:") ?: after_prefix(line, "Private_Hugetlb:");
-    return count && parse_number(&count, 10) > 0;
+    static const char *const keys[] = {"Rss:", "Swap:", "Shared_Hugetlb:", "Private_Hugetlb:"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *count = after_prefix(line, keys[i]);
+        if (count)
+            return parse_number(&count, 10) > 0;
+    }
+    return false;
 }
 
 static void add_area(const char *line, void *context)

@@ -25,6 +25,7 @@ enum { STRICT_OVERCOMMIT = 2 };
 static struct {
     uint64_t first_confinement;
     struct task copy;
+    int parent;
     const char *(*work)(struct cycle *cycle);
 } snapshot;
 
@@ -52,7 +53,7 @@ size_t snapshot_spare_bytes(size_t resident_bytes)
 /* Markers that outlived the copy would pass to a program that is a subreaper, or process 1. */
 static void end_if_unwanted(void)
 {
-    if (!verdict_get()->is_unwanted && OS_CALL(getppid, 0) == snapshot.copy.parent)
+    if (!verdict_get()->is_unwanted && OS_CALL(getppid, 0) == snapshot.parent)
         return;
     worker_pool_kill();
     OS_CALL(exit_group, 0);
@@ -93,8 +94,8 @@ static void part_from_program(void)
 static int copy_process(void)
 {
     int id = -1;
-    snapshot.copy.parent = (int)OS_CALL(getpid, 0);
-    if (snapshot.copy.parent > 0 &&
+    snapshot.parent = (int)OS_CALL(getpid, 0);
+    if (snapshot.parent > 0 &&
         outside_copy_save(max_size(LEAST_SAVED, pages_footprint() / SAVED_SHARE)))
         world_copy(-1, part_from_program, &id);
     return id;
@@ -124,13 +125,12 @@ bool snapshot_has_ended(void)
     return task_has_ended(&snapshot.copy);
 }
 
-/* After a setuid the signals may be refused, and the copy then ends in its own time. */
+/* After a setuid the signal may be refused, and the copy then ends in its own time. */
 void snapshot_abandon(void)
 {
     if (task_has_ended(&snapshot.copy))
         return;
     verdict_get()->is_unwanted = true;
-    OS_CALL(kill, snapshot.copy.id, PARENTS_SIGNAL);
     OS_CALL(kill, snapshot.copy.id, SIGCONT);
     task_join(&snapshot.copy);
 }

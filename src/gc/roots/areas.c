@@ -76,7 +76,8 @@ static void read_line(const char *line, void *context)
         listing->area.has_key = parse_number(&rest, 10) > 0;
     } else if ((rest = after_prefix(line, "VmFlags:"))) {
         listing->area.is_lost_in_fork = strstr(rest, " dc") || strstr(rest, " wf");
-        listing->area.faults_to_program = strstr(rest, " um") || strstr(rest, " ui");
+        listing->area.has_minor_faults = strstr(rest, " ui");
+        listing->area.faults_to_program = strstr(rest, " um") || listing->area.has_minor_faults;
         listing->area.is_unsafe_to_copy = is_unsafe_to_copy(&listing->area, rest);
     }
 }

@@ -21,7 +21,8 @@ struct area {
     bool has_swapped_pages;
     bool has_key;           /* a protection key other than the default */
     bool is_lost_in_fork;   /* by MADV_DONTFORK or MADV_WIPEONFORK */
-    bool faults_to_program; /* by userfaultfd, at a read of a page that is not mapped */
+    bool faults_to_program; /* by userfaultfd, at a read of a page that is missing */
+    bool has_minor_faults;  /* the same for any page that is not mapped */
     /*
      * A child may lose hugetlbfs pages, a fork may wait for a thread serving userfaultfd, and the
      * caller's thread-local storage must not be shared.

@@ -6,13 +6,15 @@
 #include "gc/roots/pagemap.h"
 
 static struct extent_list registered, served;
+static bool may_skip_data;
 
-/* mincore needs no privilege, but counts no page in swap, and shared pages that are not mapped. */
+/* mincore misses pages in swap, and the page tables miss shared pages that are not mapped. */
 static void note_area(const struct area *area)
 {
     if (!area->faults_to_program)
         return;
-    bool asks_tables = area->is_shared || area->has_swapped_pages || !mincore_is_allowed();
+    bool asks_tables = area->has_minor_faults || area->has_swapped_pages || !mincore_is_allowed();
+    may_skip_data |= asks_tables && area->is_shared && area->kind != AREA_OTHER;
     extent_list_add(area->extent, &registered);
     (asks_tables ? pagemap_each_written : pagemap_each_in_core)(area->extent, extent_list_add,
                                                                 &served);
@@ -22,10 +24,11 @@ bool unserved_list(void)
 {
     extent_list_clear(&registered);
     extent_list_clear(&served);
+    may_skip_data = false;
     bool is_whole = !kernel_roots_saw_userfaultfd() || areas_each(true, note_area);
     extent_list_merge(&registered);
     extent_list_merge(&served);
-    return is_whole && !registered.is_short && !served.is_short;
+    return is_whole && !may_skip_data && !registered.is_short && !served.is_short;
 }
 
 bool unserved_include(uintptr_t address)

@@ -7,7 +7,7 @@
 
 #include "os/compiler.h"
 
-/* After kernel_roots_add() and pagemap_open(). False if they could not be listed. */
+/* After kernel_roots_add() and pagemap_open(). False if one may hold data, or is not listed. */
 bool unserved_list(void);
 
 /* Any marker may ask. */

@@ -139,7 +139,7 @@ static void trace(struct task *task)
 {
     static const struct stopper stopper = {ask, gather};
     (void)task;
-    os_restore_signal_mask(blockable_signals() & ~signal_bit(PARENTS_SIGNAL));
+    os_restore_signal_mask(blockable_signals() & ~signal_bit(SIGCONT));
     os_signal_action(SIGCHLD, &(struct signal_action){0}, NULL);
     if (!caller_answers())
         return;
@@ -174,7 +174,7 @@ static enum stop_result try_to_stop(void)
         return STOP_LACKS_RESOURCES;
     /* It must not stop with the job, even for a signal that has come already. */
     OS_CALL(setpgid, helper.task.id, helper.task.id);
-    OS_CALL(kill, helper.task.id, SIGCONT);
+    OS_CALL(tgkill, helper.task.id, helper.task.id, SIGCONT);
     if (!await_helper(STARTING))
         return STOP_LACKS_RESOURCES;
     if (helper.needs_permission)

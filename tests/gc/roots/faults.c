@@ -325,18 +325,33 @@ CASE(doubt_for_lack_of_descriptors_reclaims_nothing)
     require_complaint(collect_with_no_descriptor, "/proc cannot be read");
 }
 
+static void serve_missing_pages(void *start, size_t bytes)
+{
+    int fd = (int)syscall(SYS_userfaultfd, 0);
+    struct uffdio_register area = {.range = {(uintptr_t)start, bytes},
+                                   .mode = UFFDIO_REGISTER_MODE_MISSING};
+    if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) != 0 ||
+        ioctl(fd, UFFDIO_REGISTER, &area) != 0)
+        exit_skipped("there is no userfaultfd");
+}
+
 /* Whoever serves such pages may be one of the stopped threads. */
 CASE(root_beside_pages_that_the_program_has_yet_to_serve)
 {
     size_t bytes = 4 * page_size();
-    char *block = aligned_alloc(page_size(), bytes);
-    int fd = (int)syscall(SYS_userfaultfd, 0);
-    struct uffdio_register area = {.range = {(uintptr_t)block, bytes},
-                                   .mode = UFFDIO_REGISTER_MODE_MISSING};
-    memset(block, 0, bytes);
+    char *block = memset(aligned_alloc(page_size(), bytes), 0, bytes);
     REQUIRE(madvise(block, bytes - page_size(), MADV_DONTNEED) == 0);
-    if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) != 0 ||
-        ioctl(fd, UFFDIO_REGISTER, &area) != 0)
-        exit_skipped("there is no userfaultfd");
+    serve_missing_pages(block, bytes);
     require_root_at(block + bytes - page_size(), 0);
+}
+
+/* Without mincore, nothing tells such a page from a missing one. */
+CASE(doubt_is_needless_for_a_served_page_that_is_not_mapped)
+{
+    char *start = map_pages(2 * page_size(), MAP_SHARED, -1);
+    struct bait bait = bait_make();
+    bait_put(bait, start, 0);
+    REQUIRE(madvise(start, page_size(), MADV_DONTNEED) == 0);
+    serve_missing_pages(start, 2 * page_size());
+    require_kept(bait);
 }

@@ -19,7 +19,7 @@ static void *collect_for_ever(void *unused)
     return unused;
 }
 
-/* With enough to scan for several markers. */
+/* Every other round has enough to scan for several markers. */
 static void start_collecting(int round)
 {
     static void *volatile kept;

@@ -1,14 +1,16 @@
-/* Markers are processes to the rest of the system, so someone may kill one. */
+/* Markers are processes to the rest of the system, so someone may kill or stop one. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/gc/setting.h"
 #include "tests/support/case.h"
+#include "tests/support/tasks.h"
 
 enum { NODES = 300000, LOSSES = 4 };
 
@@ -94,4 +96,37 @@ CASE(lost_marker_costs_only_that_collection)
     if (first_child_of(getpid()) < 0 || syscall(SYS_pidfd_open, getpid(), 0) < 0)
         exit_skipped("children cannot be listed or held");
     require_complaint(collect_while_markers_die, "a marker was killed");
+}
+
+static void collect_for_ever(void *unused)
+{
+    for (void *volatile tree = make_tree(1); tree != unused;)
+        smm_gc_collect();
+}
+
+static pid_t stop_a_marker_of(pid_t parent)
+{
+    for (;;) {
+        pid_t marker = first_child_of(parent);
+        if (marker > 0 && usleep(1000) == 0 && first_child_of(parent) == marker &&
+            kill(marker, SIGSTOP) == 0 && usleep(20000) == 0 && first_child_of(parent) == marker)
+            return marker;
+    }
+}
+
+/* One that stops before its first instruction cannot, so this takes a few tries. */
+CASE(lost_process_takes_its_stopped_marker_along)
+{
+    if (first_child_of(getpid()) < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+        exit_skipped("children cannot be listed or adopted");
+    for (int try = 0, status = -1; status != 0; try++) {
+        REQUIRE(try < 50);
+        pid_t child = child_start(collect_for_ever, NULL);
+        pid_t marker = stop_a_marker_of(child);
+        REQUIRE(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
+        usleep(20000);
+        REQUIRE(kill(marker, SIGKILL) == 0 && waitpid(marker, &status, 0) == marker);
+        while (wait(NULL) > 0)
+            ;
+    }
 }
