@@ -86,6 +86,22 @@ static void on_thread_exit(void *unused)
     heap_on_thread_exit();
 }
 
+/*
+ * This takes no lock and no memory. We want the last key whose values need none either: the libc of
+ * a namespace of dlmopen's hands out the first ones again, and shares their values.
+ */
+static bool create_key(pthread_key_t *key)
+{
+    enum { LAST_CHEAP_KEY = 31 };
+    uint32_t spares = 0;
+    int error;
+    while (!(error = pthread_key_create(key, on_thread_exit)) && *key < LAST_CHEAP_KEY)
+        spares |= 1U << *key;
+    for (; spares; spares &= spares - 1)
+        pthread_key_delete(lowest_bit(spares));
+    return error == 0;
+}
+
 void heap_start(void)
 {
     /* Acquire, pairs with the store below. */
@@ -98,8 +114,7 @@ void heap_start(void)
         retention_set_time(decay_time_of(options.decay));
         limits_start();
         address_limits_read();
-        /* This takes no lock and no memory. Made early, the key is one whose values need none. */
-        registry.has_key = pthread_key_create(&registry.key, on_thread_exit) == 0;
+        registry.has_key = create_key(&registry.key);
         heap_on_start();
         atomic_store_explicit(&registry.has_started, true, memory_order_release);
     }

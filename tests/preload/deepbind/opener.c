@@ -3,6 +3,7 @@
  * Usage: opener dlopen|dlmopen [deep][,maps] [A MIDDLE LIBRARY TO OPEN IN A NEW NAMESPACE]
  */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,8 +15,10 @@ bool open_plugin(const char *call, int flags);
 #ifdef PLUGIN
 bool plugin_works(void)
 {
+    /* The libc of a new namespace numbers its keys from 0 too, but shares their values. */
+    pthread_key_t key;
     char *made_by_libc = strdup("");
-    bool is_made = made_by_libc != NULL;
+    bool is_made = made_by_libc && pthread_key_create(&key, NULL) == 0 && !pthread_getspecific(key);
 #ifdef ON_JEMALLOC
     void *rallocx(void *block, size_t size, int flags);
     made_by_libc = rallocx(made_by_libc, 1000, 0);
