@@ -35,23 +35,31 @@ static bool stays_open(void)
     return heap_watcher;
 }
 
-/* A thread's first countdown was no random draw. A private heap's frees would not be seen. */
-static size_t on_countdown(void *block, size_t size, const void *caller)
+/* A private heap's frees would not be seen. */
+static void sample(void *block, size_t size, const void *caller)
+{
+    struct allocation allocation = identify(block, CALL_USABLE_SIZE);
+    if (allocation.heap || (allocation.kind != KIND_MALLOC && allocation.kind != KIND_CHECKED))
+        return;
+    sampling_record(block, size, caller);
+    full_barrier(); /* pairs with block_table_restore() */
+    if (allocation.class_id)
+        block_table_remove(slab_of(block));
+}
+
+/* The countdown that a thread had before the window was no random draw, so it draws anew. */
+static size_t on_miss(void *block, size_t size, bool has_run_out, const void *caller)
 {
     static _Thread_local unsigned own_window;
-    if (!stays_open())
+    bool is_first = own_window != windows;
+    if (!(is_first || has_run_out) || !stays_open())
         return 0;
-    struct allocation allocation = identify(block, CALL_USABLE_SIZE);
-    if ((own_window == windows || size > MIB) && !allocation.heap &&
-        (allocation.kind == KIND_MALLOC || allocation.kind == KIND_CHECKED)) {
-        sampling_record(block, size, caller);
-        full_barrier(); /* pairs with block_table_restore() */
-        if (allocation.class_id)
-            block_table_remove(slab_of(block));
-    }
     own_window = windows;
     bins_aim(fast_state.bins); /* which closes the inlined paths, whose frees would not be seen */
-    return 1 + sampling_draw(SAMPLE_BYTES);
+    size_t left = is_first ? excess(1 + sampling_draw(SAMPLE_BYTES), size) : 0;
+    if (left == 0)
+        sample(block, size, caller);
+    return left ?: 1 + (size_t)sampling_draw(SAMPLE_BYTES);
 }
 
 static void on_free(const void *block)
@@ -70,7 +78,7 @@ static bool watches_in(struct run run)
 
 void window_open(struct heartbeat new_heartbeat)
 {
-    static const struct heap_watcher watcher = {on_countdown, on_free, watches_in};
+    static const struct heap_watcher watcher = {on_miss, on_free, watches_in};
     lock_acquire(&profile_lock);
     samples_remove_dead(is_any, NULL);
     heartbeat = new_heartbeat;

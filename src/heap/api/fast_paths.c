@@ -12,11 +12,12 @@
 #include "heap/slab/attributes.h"
 #include "heap/slab/watcher.h"
 
-static void *show_to_watcher(void *block, size_t size, const void *caller)
+static void *show_to_watcher(void *block, size_t size, bool has_run_out, const void *caller)
 {
     const struct heap_watcher *watcher = heap_watcher;
-    size_t distance =
-        watcher && block && locks_held == 0 ? watcher->on_countdown(block, size, caller) : 0;
+    size_t distance = watcher && block && locks_held == 0
+                          ? watcher->on_miss(block, size, has_run_out, caller)
+                          : 0;
     if (distance > 0)
         fast_state.countdown = min_size(distance, LONGEST_COUNTDOWN);
     return block;
@@ -41,14 +42,15 @@ static NEVER_INLINE void *allocate(size_t size, size_t alignment, bool zeroed, c
     if (likely(!block))
         block = mode ? mode->allocate(size, alignment, zeroed, caller)
                      : plain_allocate(size, alignment, zeroed);
-    return unlikely(has_run_out) ? show_to_watcher(block, size, caller) : block;
+    return unlikely(heap_watcher) ? show_to_watcher(block, size, has_run_out, caller) : block;
 }
 
 void *heap_malloc_miss(size_t size, const void *caller)
 {
     const struct heap_mode *mode = current_paths();
-    return likely(mode && fast_state.countdown > 0) ? mode->malloc(size, caller)
-                                                    : allocate(size, MIN_ALIGNMENT, false, caller);
+    return likely(mode && fast_state.countdown > 0 && !heap_watcher)
+               ? mode->malloc(size, caller)
+               : allocate(size, MIN_ALIGNMENT, false, caller);
 }
 
 void *heap_calloc_miss(size_t count, size_t size, const void *caller)
@@ -131,7 +133,7 @@ void *heap_realloc_miss(void *block, size_t size, const void *caller)
     void *moved = unlikely(atomic_load_explicit(&attributes_are_in_use, memory_order_relaxed))
                       ? resize_with_attributes(block, size, caller)
                       : resize(block, size, caller);
-    return unlikely(has_run_out) ? show_to_watcher(moved, size, caller) : moved;
+    return unlikely(heap_watcher) ? show_to_watcher(moved, size, has_run_out, caller) : moved;
 }
 
 void *heap_move_small(void *block, size_t size, size_t old_size, const void *caller)

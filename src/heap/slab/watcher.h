@@ -1,8 +1,9 @@
 /*
  * Lets a heap that is running be sampled for a while, and costs the fast paths nothing.
  *
- * The watcher sets each thread's countdown, and so gets the block at which that runs out. The slab
- * of a block that it watches has no entry in the block table, so that freeing the block misses.
+ * The watcher sets each thread's countdown at its next miss, and so gets the block at which that
+ * runs out. The slab of a block that it watches has no entry in the block table, so that freeing
+ * the block misses.
  */
 #ifndef HEAP_SLAB_WATCHER_H
 #define HEAP_SLAB_WATCHER_H
@@ -11,8 +12,8 @@
 
 /* With no lock held, but for the last, which takes none. */
 struct heap_watcher {
-    size_t (*on_countdown)(void *block, size_t size,
-                           const void *caller); /* returns the next, or 0 */
+    /* Returns the next countdown, or 0 to leave it. */
+    size_t (*on_miss)(void *block, size_t size, bool has_run_out, const void *caller);
     void (*on_free)(const void *block);
     bool (*watches_in)(struct run run);
 };
