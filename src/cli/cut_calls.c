@@ -198,7 +198,7 @@ static bool rest_can_serve(const struct remote *remote, pid_t thread,
                            const struct system_call *call)
 {
     if (is_step(remote, call))
-        return call_is_plain_step(remote, call) || thread_has_room(thread, call->stack);
+        return call_is_plain_step(remote, call) || thread_has_room(remote, thread, call->stack);
     return rest_returns_anywhere || thread_is_in_libc(thread, call->next_instruction);
 }
 

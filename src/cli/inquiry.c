@@ -67,8 +67,9 @@ void inquiry_fail_if_late(const struct inquiry *inquiry)
 {
     if (os_nanoseconds() >= inquiry->deadline)
         fail("process %d did not answer in %ld s%s", inquiry->pid, inquiry->timeout_seconds,
-             process_state(inquiry->pid) == 't' ? ": a debugger has stopped it"
-                                                : "; --timeout allows more");
+             process_state(inquiry->pid) == 't'
+                 ? ": a debugger has stopped it"
+                 : ": it may be frozen, or else --timeout allows more");
 }
 
 /* Waits a little, or until the field has our ticket. Fails if no answer will come. */

@@ -14,7 +14,7 @@
 #include "os/entry.h"
 #include "os/registers.h"
 
-enum { GET_RSEQ_CONFIGURATION = 0x420f, HAS_RESTORER = 0x04000000 };
+enum { GET_RSEQ_CONFIGURATION = 0x420f, HAS_RESTORER = 0x04000000, MOST_TRIES = 50 };
 
 /* The kernel would start such a sequence over, and we would take the thread back to its middle. */
 static bool is_in_restartable_sequence(const struct remote *remote, pid_t thread,
@@ -62,11 +62,12 @@ static void set_mask(pid_t thread, uint64_t mask)
     ptrace(PTRACE_SETSIGMASK, thread, sizeof mask, &mask);
 }
 
-/* A filter may fail one of the calls, and the thread then spins. */
+/* A filter may fail one of the calls, and the thread then spins. A frozen one gets nowhere. */
 static enum entry_result see_through(const struct remote *remote, pid_t thread,
                                      struct entry_frame *frame)
 {
-    for (;;) {
+    enum entry_result result = ENTRY_NOT_NOW;
+    for (int tries = 0; result == ENTRY_NOT_NOW && tries < MOST_TRIES; tries++) {
         struct user_regs_struct now;
         siginfo_t info = {0};
         ptrace(PTRACE_CONT, thread, 0, 0);
@@ -79,11 +80,11 @@ static enum entry_result see_through(const struct remote *remote, pid_t thread,
             return ENTRY_MADE;
         if (tracee_read(thread, NT_PRSTATUS, &now, sizeof now) &&
             entry_has_failed(&now, (uintptr_t)remote->descriptor.entry))
-            break;
+            result = ENTRY_REFUSED;
     }
     registers_write(thread, &frame->registers);
     set_mask(thread, frame->mask);
-    return ENTRY_REFUSED;
+    return result;
 }
 
 enum entry_result thread_enter(const struct remote *remote, pid_t thread,
@@ -92,7 +93,7 @@ enum entry_result thread_enter(const struct remote *remote, pid_t thread,
     struct entry_frame frame = {.registers = *registers, .info = *info};
     struct user_regs_struct entering =
         entry_registers(registers, (uintptr_t)remote->descriptor.entry);
-    enum entry_result result = thread_has_room(thread, registers_lowest_live(registers))
+    enum entry_result result = thread_has_room(remote, thread, registers_lowest_live(registers))
                                    ? ENTRY_NOT_NOW
                                    : ENTRY_LACKS_ROOM;
     if (result == ENTRY_NOT_NOW &&

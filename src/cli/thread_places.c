@@ -3,25 +3,37 @@
 #include <string.h>
 
 #include "cli/areas.h"
+#include "cli/remote_lists.h"
 #include "cli/tracing.h"
 #include "os/registers.h"
 #include "os/signals.h"
 
 struct place {
     uintptr_t address;
-    struct area area; /* that has it. Its path is lost */
-    bool is_first_stack, is_libc;
+    struct area area;     /* that has it. Its path is lost */
+    struct area previous; /* in the listing */
+    bool is_first_stack, is_libc, has_guard, is_in_heap, is_in_slab;
 };
+
+static bool holds(struct extent extent, uintptr_t address)
+{
+    return address - extent.start < extent_bytes(extent);
+}
 
 static void note_place(const char *line, void *context)
 {
     struct place *place = context;
     struct area area;
-    if (area_parse(line, &area) && place->address - area.extent.start < extent_bytes(area.extent)) {
+    if (!area_parse(line, &area))
+        return;
+    if (holds(area.extent, place->address)) {
         place->area = area;
         place->is_first_stack = strcmp(area.path, "[stack]") == 0;
         place->is_libc = strstr(area.path, "/libc.so.6");
+        place->has_guard =
+            place->previous.extent.end == area.extent.start && !place->previous.is_readable;
     }
+    place->previous = area;
 }
 
 static struct place place_of(pid_t thread, uintptr_t address)
@@ -31,22 +43,60 @@ static struct place place_of(pid_t thread, uintptr_t address)
     return place;
 }
 
+static void note_heap(struct extent extent, void *context)
+{
+    struct place *place = context;
+    place->is_in_heap |= holds(extent, place->address);
+}
+
+static bool stack_is_in_heap(const struct remote *remote, uintptr_t address)
+{
+    struct place place = {.address = address};
+    remote_each_heap_extent(remote, note_heap, &place);
+    return place.is_in_heap;
+}
+
+static void note_slab(const void *node, void *context)
+{
+    const struct leaf *leaf = node;
+    struct place *place = context;
+    const void *address = (const void *)place->address;
+    size_t role = role_of(&leaf->segments[segment_number(address)], slice_number(address));
+    place->is_in_slab |= holds(extent_at(leaf->start, LEAF_BYTES), place->address) &&
+                         role != ROLE_NONE && role != ROLE_LARGE;
+}
+
+bool stack_is_small_block(const struct remote *remote, uintptr_t address)
+{
+    struct place place = {.address = address};
+    remote_each_leaf(remote, note_slab, &place);
+    return place.is_in_slab;
+}
+
+/* A thread other than the first has its thread pointer at the top of its own stack. */
+static bool is_own_stack(const struct remote *remote, pid_t thread, struct extent above)
+{
+    _Alignas(16) char all[REGISTER_BYTES];
+    return thread != remote->pid && registers_read(thread, all) > 0 &&
+           holds(above, registers_thread_pointer(all));
+}
+
 /*
- * For the handler, and another on top of it. The first stack grows. Go, which shows by a handler
- * for preemption, has tiny stacks side by side; a thread's own has its thread pointer at the top.
+ * For the handler, and another on top of it. The first stack grows. Fibers and signal stacks may
+ * lie side by side, unless there is a guard page; and Go, which shows by a handler for preemption,
+ * has them so even then. A block of the heap may be several stacks.
  */
-bool thread_has_room(pid_t thread, uintptr_t lowest_live)
+bool thread_has_room(const struct remote *remote, pid_t thread, uintptr_t lowest_live)
 {
     enum { ROOM = 16 * KIB };
-    _Alignas(16) char all[REGISTER_BYTES];
     struct place place = place_of(thread, lowest_live);
     struct extent stack = place.area.extent;
-    bool is_own = registers_read(thread, all) > 0 &&
-                  registers_thread_pointer(all) - stack.start < extent_bytes(stack);
     bool may_be_go = os_read_field(thread_path(thread, thread, "/status").text, "SigCgt:", 16, 0) &
                      signal_bit(SIGURG);
-    return place.is_first_stack ||
-           (place.area.is_writable && lowest_live - stack.start >= ROOM && (is_own || !may_be_go));
+    bool is_one_stack = is_own_stack(remote, thread, (struct extent){lowest_live, stack.end}) ||
+                        (place.has_guard && !may_be_go);
+    return place.is_first_stack || (place.area.is_writable && lowest_live - stack.start >= ROOM &&
+                                    is_one_stack && !stack_is_in_heap(remote, lowest_live));
 }
 
 bool thread_is_in_libc(pid_t thread, uintptr_t instruction)

@@ -120,8 +120,9 @@ static int hold_and_send(void *context)
     pid_t thread = sending->thread;
     struct user_regs_struct registers;
     struct system_call call = call_from_proc(thread_path(remote->pid, thread, "/syscall").text);
-    if (!sending->has_handler && call_must_not_be_cut(remote, thread, call) &&
-        !thread_has_room(thread, call.stack))
+    if (sending->has_handler ? call.number >= 0 && stack_is_small_block(remote, call.stack)
+                             : call_must_not_be_cut(remote, thread, call) &&
+                                   !thread_has_room(remote, thread, call.stack))
         return ENTRY_LACKS_ROOM;
     if (ptrace(PTRACE_SEIZE, thread, 0, 0) != 0)
         return sending->has_handler ? (int)queue_signal(sending, call_snapshot_of(&call))

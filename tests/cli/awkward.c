@@ -1,4 +1,4 @@
-/* Has memory of a kind that a fork does not simply copy, leaks, and answers each line of input. */
+/* Has memory or a stack that makes it hard to ask, leaks, and answers each line of input. */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <pthread.h>
@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { BYTES = 1 << 20 };
@@ -27,6 +28,35 @@ static __attribute__((noinline)) void leak(void)
 {
     for (int i = 0; i < 10; i++)
         memset(malloc(BYTES), 1, 1); /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
+enum { SMALL_STACK = 8192, SMALL_STACKS = 16 };
+
+static char *small_stacks[SMALL_STACKS];
+
+/* It sleeps with half of its stack in use, and fails if any other was written to. */
+static void serve_from_deep(void)
+{
+    volatile char locals[SMALL_STACK / 2];
+    while (write(1, "ready\n", 6) == 6 && read(0, (void *)locals, sizeof locals) > 0)
+        for (size_t i = 0; i < (size_t)(SMALL_STACKS - 1) * SMALL_STACK; i++)
+            if (small_stacks[i / SMALL_STACK][i % SMALL_STACK] != 0)
+                _exit(1);
+    _exit(0);
+}
+
+static void serve_on_small_stack(char *pool_or_null)
+{
+    static ucontext_t fiber;
+    for (size_t i = 0; i < SMALL_STACKS; i++)
+        small_stacks[i] = pool_or_null ? pool_or_null + i * SMALL_STACK : calloc(1, SMALL_STACK);
+    char **middle = &small_stacks[SMALL_STACKS / 2], *stack = *middle;
+    *middle = small_stacks[SMALL_STACKS - 1];
+    (void)!write(1, "", read(0, stack, 0)); /* The loader binds these with much stack. */
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SMALL_STACK};
+    makecontext(&fiber, serve_from_deep, 0);
+    setcontext(&fiber);
 }
 
 static void *serve(void *unused)
@@ -78,5 +108,9 @@ int main(int argc, char **argv)
         serve_on(map_file());
     if (strcmp(kind, "shared-stack") == 0)
         serve_on(map(MAP_SHARED | MAP_ANONYMOUS, -1));
+    if (strcmp(kind, "fiber-in-heap") == 0)
+        serve_on_small_stack(NULL);
+    if (strcmp(kind, "fiber-in-pool") == 0)
+        serve_on_small_stack(map(MAP_PRIVATE | MAP_ANONYMOUS, -1));
     serve(NULL);
 }
