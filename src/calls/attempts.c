@@ -52,10 +52,12 @@ long await_local_room(const struct descriptors *used, int fd, uint64_t deadline)
     for (;;) {
         uint64_t next = min_size(deadline, time_now() + BETWEEN_PROBES);
         long came = await_descriptor(used, fd, POLLOUT, next);
-        if (came != 0 || time_left(deadline) == 0)
+        if (came != 0)
             return came > 0 && came & POLLHUP ? -EPIPE : came;
         if (attempt_on(used, &probe).result == -EPIPE)
             return -EPIPE;
+        if (time_left(deadline) == 0)
+            return 0;
     }
 }
 

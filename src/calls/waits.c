@@ -72,7 +72,8 @@ static bool forbid_blocking(struct system_call *call)
 
 /*
  * If the call blocked after all, it would have its whole timeout again. One that is kept from
- * blocking counts as stopped, so that the wait or the transfer goes on.
+ * blocking counts as stopped, so that the wait or the transfer goes on. Only a call that may block
+ * is told of the end of datagrams.
  */
 static struct attempt attempt_when_ready(const struct system_call *call,
                                          const struct descriptors *used, long events)
@@ -81,7 +82,18 @@ static struct attempt attempt_when_ready(const struct system_call *call,
     if (!(events & (POLLIN | POLLOUT)) || !forbid_blocking(&step))
         return attempt_on(used, call);
     long result = attempt_on(used, &step).result;
+    if (result == -EAGAIN && await_descriptor(used, (int)step.arguments[0], POLLRDHUP, 0) > 0)
+        return attempt_on(used, call);
     return (struct attempt){result == -EAGAIN ? -EINTR : result, true};
+}
+
+/* The kernel too looks once more, and takes what was too little to wake the thread. */
+static struct attempt attempt_at_deadline(const struct system_call *call,
+                                          const struct descriptors *used)
+{
+    struct system_call step = *call;
+    return forbid_blocking(&step) ? (struct attempt){attempt_on(used, &step).result, true}
+                                  : (struct attempt){.result = wait_timed_out(call)};
 }
 
 static struct attempt await_and_attempt(const struct system_call *call,
@@ -97,9 +109,10 @@ static struct attempt await_and_attempt(const struct system_call *call,
                     : await_descriptor(used, fd, events_of(timeout), deadline);
     if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
         return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
-    if (came == 0 || came == -EINTR)
-        return (struct attempt){.result = came ?: wait_timed_out(call)};
-    return attempt_when_ready(call, used, came > 0 ? came : 0);
+    if (came == -EINTR)
+        return (struct attempt){.result = came};
+    return came == 0 ? attempt_at_deadline(call, used)
+                     : attempt_when_ready(call, used, came > 0 ? came : 0);
 }
 
 static struct attempt finish_on_descriptor(const struct system_call *call,

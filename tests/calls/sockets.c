@@ -175,3 +175,51 @@ CASE(transfer_that_peeks_at_a_local_socket_is_not_repeated)
     for (double end = now_ms() + 100; now_ms() < end;)
         disturb();
 }
+
+static void set_timeout(int fd, int option, int milliseconds)
+{
+    struct timeval time = {milliseconds / 1000, milliseconds % 1000 * 1000L};
+    REQUIRE(setsockopt(fd, SOL_SOCKET, option, &time, sizeof time) == 0);
+}
+
+static void *expect_end_of_input(void *fd)
+{
+    REQUIRE(recv(*(int *)fd, &(char){0}, 1, 0) == 0);
+    return NULL;
+}
+
+/* Only a receipt that may block sees that. */
+CASE(datagrams_end_at_a_shutdown)
+{
+    int ends[2], id;
+    disturb();
+    REQUIRE(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+    set_timeout(ends[0], SO_RCVTIMEO, 3000);
+    pthread_t reader = start_sleeping(expect_end_of_input, ends, &id);
+    disturb();
+    await_state(id, 'S');
+    REQUIRE(shutdown(ends[0], SHUT_RD) == 0);
+    thread_join(reader);
+}
+
+static void *send_one(void *fd)
+{
+    REQUIRE(send(*(int *)fd, "", 1, 0) == 1);
+    return NULL;
+}
+
+/* The room is too little to wake the sender, which looks once more at its deadline. */
+CASE(last_look_finds_room_for_a_send)
+{
+    int ends[2], id;
+    disturb();
+    open_local_stream(ends);
+    set_timeout(ends[1], SO_SNDTIMEO, 700);
+    while (send(ends[1], sent, 4096, MSG_DONTWAIT) > 0)
+        ;
+    pthread_t writer = start_sleeping(send_one, &ends[1], &id);
+    disturb();
+    await_state(id, 'S');
+    REQUIRE(recv(ends[0], sent, 8192, MSG_WAITALL) == 8192);
+    thread_join(writer);
+}

@@ -8,16 +8,23 @@
 static struct extent_list registered, served;
 static bool may_skip_data;
 
+static void add_served(struct extent pages, void *bytes_left)
+{
+    extent_list_add(pages, &served);
+    *(size_t *)bytes_left -= extent_bytes(pages);
+}
+
 /* mincore misses pages in swap, and the page tables miss shared pages that are not mapped. */
 static void note_area(const struct area *area)
 {
     if (!area->faults_to_program)
         return;
     bool asks_tables = area->has_minor_faults || area->has_swapped_pages || !mincore_is_allowed();
-    may_skip_data |= asks_tables && area->is_shared && area->kind != AREA_OTHER;
+    size_t bytes_left = extent_bytes(area->extent);
     extent_list_add(area->extent, &registered);
-    (asks_tables ? pagemap_each_written : pagemap_each_in_core)(area->extent, extent_list_add,
-                                                                &served);
+    (asks_tables ? pagemap_each_written : pagemap_each_in_core)(area->extent, add_served,
+                                                                &bytes_left);
+    may_skip_data |= bytes_left > 0 && asks_tables && area->is_shared && area->kind != AREA_OTHER;
 }
 
 bool unserved_list(void)
