@@ -20,6 +20,15 @@ static NOINLINE void grow_cache(void)
     }
 }
 
+static NOINLINE void append(void)
+{
+    for (int i = 0; i < 2048; i++) {
+        sink = NULL;
+        for (size_t bytes = 512; bytes <= 32768; bytes += 512)
+            sink = realloc(sink, bytes);
+    }
+}
+
 static NOINLINE void churn(void)
 {
     for (int i = 0; i < 32768; i++)
@@ -46,6 +55,8 @@ int main(void)
     do {
         if (strcmp(line, "grow\n") == 0)
             grow_cache();
+        if (strcmp(line, "append\n") == 0)
+            append();
         if (strcmp(line, "churn\n") == 0)
             churn();
         if (strcmp(line, "lose\n") == 0)

@@ -118,6 +118,15 @@ static NEVER_INLINE void *resize_with_attributes(void *block, size_t size, const
     return moved;
 }
 
+/* The fast path takes such a call unless the block is a sample, which must thus stay one. */
+static bool may_have_passed_unseen(void *block, size_t size)
+{
+    if (current_paths())
+        return false;
+    struct allocation old = identify(block, CALL_REALLOC);
+    return old.class_id && old.kind == KIND_MALLOC && block_suits(allocation_bytes(old), size);
+}
+
 void *heap_realloc_miss(void *block, size_t size, const void *caller)
 {
     if (size == 0) {
@@ -128,12 +137,14 @@ void *heap_realloc_miss(void *block, size_t size, const void *caller)
     allocator_note(caller, ALLOCATOR_REALLOC);
     heap_caller = caller;
     /* To a watcher, this frees one block and allocates another. */
-    bool has_run_out = unlikely(heap_watcher) && !count_down(size);
-    watcher_note_free(block);
+    bool is_watched = unlikely(heap_watcher) && !may_have_passed_unseen(block, size);
+    bool has_run_out = is_watched && !count_down(size);
+    if (is_watched)
+        watcher_note_free(block);
     void *moved = unlikely(atomic_load_explicit(&attributes_are_in_use, memory_order_relaxed))
                       ? resize_with_attributes(block, size, caller)
                       : resize(block, size, caller);
-    return unlikely(heap_watcher) ? show_to_watcher(moved, size, has_run_out, caller) : moved;
+    return is_watched ? show_to_watcher(moved, size, has_run_out, caller) : moved;
 }
 
 void *heap_move_small(void *block, size_t size, size_t old_size, const void *caller)
