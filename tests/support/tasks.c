@@ -16,6 +16,15 @@ pthread_t thread_start(void *(*body)(void *), void *argument)
     return thread;
 }
 
+pthread_key_t key_after_the_heaps(void (*destructor)(void *))
+{
+    pthread_key_t key;
+    do
+        REQUIRE(pthread_key_create(&key, destructor) == 0);
+    while (key < 32);
+    return key;
+}
+
 void *thread_join(pthread_t thread)
 {
     void *result;

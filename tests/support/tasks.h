@@ -12,6 +12,9 @@ void *thread_join(pthread_t thread);
 /* Starts a thread and returns its result. */
 void *thread_run(void *(*body)(void *), void *argument);
 
+/* One whose destructor runs after that of the heap's key. */
+pthread_key_t key_after_the_heaps(void (*destructor)(void *));
+
 /* A thread that does one job and then sleeps, alive, until it is dismissed. */
 struct sleeper {
     pthread_t thread;

@@ -126,7 +126,7 @@ static void *only_free(void *block)
 
 static void create_late_key(void)
 {
-    REQUIRE(pthread_key_create(&late_key, allocate_in_last_round) == 0);
+    late_key = key_after_the_heaps(allocate_in_last_round);
 }
 
 /* glibc allocates a thread's room for keys past the first 32, and frees it after the last round. */

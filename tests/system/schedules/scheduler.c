@@ -231,8 +231,7 @@ void schedule_run(const struct actor *actors, size_t count)
         runners[i].thread = thread_start(play, &runners[i]);
         sem_wait(&directors_turn);
     }
-    /* After the heap's key, so that its destructor comes first. */
-    REQUIRE(pthread_key_create(&exit_key, on_exit_of) == 0);
+    exit_key = key_after_the_heaps(on_exit_of);
     schedule_is_running = true;
     for (size_t i = 0; i < count; i++) {
         sem_post(&runners[i].turn);
