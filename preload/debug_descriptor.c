@@ -45,5 +45,6 @@ __attribute__((constructor(102))) static void fill_in_descriptor(void)
     heap_start();
     const char *mode = options_mode_name();
     memcpy(descriptor.mode, mode, strlen(mode) + 1);
+    descriptor.first_thread_pointer = __builtin_thread_pointer();
     __asm__ volatile("" : : "r"(&descriptor) : "memory"); /* its reader is another process */
 }

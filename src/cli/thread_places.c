@@ -77,8 +77,8 @@ bool stack_is_small_block(const struct remote *remote, uintptr_t address)
 static bool is_own_stack(const struct remote *remote, pid_t thread, struct extent above)
 {
     _Alignas(16) char all[REGISTER_BYTES];
-    return thread != remote->pid && registers_read(thread, all) > 0 &&
-           holds(above, registers_thread_pointer(all));
+    uintptr_t pointer = registers_read(thread, all) > 0 ? registers_thread_pointer(all) : 0;
+    return pointer != (uintptr_t)remote->descriptor.first_thread_pointer && holds(above, pointer);
 }
 
 /*

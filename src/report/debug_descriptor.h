@@ -21,7 +21,7 @@
 /* The first number counts changes of meaning that leave the sizes as they are. */
 #define DESCRIPTOR_LAYOUT                                                                          \
     {                                                                                              \
-        4, sizeof(struct cache), sizeof(struct leaf), sizeof(struct span_table),                   \
+        5, sizeof(struct cache), sizeof(struct leaf), sizeof(struct span_table),                   \
             sizeof(struct mapping), sizeof(struct page_counts), SHARED_HEAPS, CLASS_COUNT          \
     }
 
@@ -53,6 +53,7 @@ struct debug_descriptor {
     signal_handler *handler;
     void (*restorer)(void);
     struct signal_action *displaced_action;
+    const void *first_thread_pointer; /* which is on no stack */
 };
 
 #endif

@@ -13,7 +13,8 @@ cli_scripts += tests/cli/check.test tests/cli/guard.test
 EXTRA_DIST += tests/cli/errors.c tests/cli/errors.cc tests/cli/guarded.c \
 	tests/cli/errors_library.cc tests/cli/guarded_linked.c
 cli_scripts += tests/cli/transfers.test
-EXTRA_DIST += tests/cli/pool.c tests/cli/awkward.c tests/cli/blocked.c tests/cli/uncopyable.h tests/cli/repeated_calls.c
+EXTRA_DIST += tests/cli/blocked.c tests/cli/uncopyable.h tests/cli/repeated_calls.c \
+	tests/cli/obstructed.c tests/cli/pool.c
 if HAVE_COMMAND
 if HAVE_PYTHON
 TESTS += $(cli_scripts)

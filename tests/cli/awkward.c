@@ -1,116 +1,113 @@
-/* Has memory or a stack that makes it hard to ask, leaks, and answers each line of input. */
-#include <fcntl.h>
-#include <linux/userfaultfd.h>
+/* A process that is hard to ask, in the way that its argument names. It answers each line with one.
+ */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <ucontext.h>
 #include <unistd.h>
 
-enum { BYTES = 1 << 20 };
+static sem_t is_ready;
+static _Atomic unsigned rounds;
 
-static void *map(int flags, int fd)
+static void ignore(int number)
 {
-    return mmap(NULL, BYTES, PROT_READ | PROT_WRITE, flags, fd, 0);
+    (void)number;
 }
 
-static void *map_file(void)
+static void *wait_on_signal_stack(void *unused)
 {
-    int fd = open("file", O_RDWR | O_CREAT, 0600);
-    return ftruncate(fd, BYTES) == 0 ? map(MAP_SHARED, fd) : NULL;
-}
-
-static __attribute__((noinline)) void leak(void)
-{
-    for (int i = 0; i < 10; i++)
-        memset(malloc(BYTES), 1, 1); /* NOLINT(clang-analyzer-unix.Malloc) */
-}
-
-enum { SMALL_STACK = 8192, SMALL_STACKS = 16 };
-
-static char *small_stacks[SMALL_STACKS];
-
-/* It sleeps with half of its stack in use, and fails if any other was written to. */
-static void serve_from_deep(void)
-{
-    volatile char locals[SMALL_STACK / 2];
-    while (write(1, "ready\n", 6) == 6 && read(0, (void *)locals, sizeof locals) > 0)
-        for (size_t i = 0; i < (size_t)(SMALL_STACKS - 1) * SMALL_STACK; i++)
-            if (small_stacks[i / SMALL_STACK][i % SMALL_STACK] != 0)
-                _exit(1);
-    _exit(0);
-}
-
-static void serve_on_small_stack(char *pool_or_null)
-{
-    static ucontext_t fiber;
-    for (size_t i = 0; i < SMALL_STACKS; i++)
-        small_stacks[i] = pool_or_null ? pool_or_null + i * SMALL_STACK : calloc(1, SMALL_STACK);
-    char **middle = &small_stacks[SMALL_STACKS / 2], *stack = *middle;
-    *middle = small_stacks[SMALL_STACKS - 1];
-    (void)!write(1, "", read(0, stack, 0)); /* The loader binds these with much stack. */
-    getcontext(&fiber);
-    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SMALL_STACK};
-    makecontext(&fiber, serve_from_deep, 0);
-    setcontext(&fiber);
-}
-
-static void *serve(void *unused)
-{
-    do {
-        printf("ready\n");
-        fflush(stdout);
-    } while (fgets((char[16]){0}, 16, stdin));
-    exit(0);
+    sigaltstack(&(stack_t){.ss_sp = malloc(65536), .ss_size = 65536}, NULL);
+    for (sem_post(&is_ready);; rounds++)
+        pause();
     return unused;
 }
 
-/* A fork then waits until one of the program's threads has read of it. */
-static int watch_faults_and_forks(void)
+/* glibc has each thread take signal 33 for this, as we do. Go's handler for SIGURG looks like this.
+ */
+static void *change_user(void *unused)
 {
-    int fd = (int)syscall(SYS_userfaultfd, 0);
-    struct uffdio_register area = {.range = {(size_t)map(MAP_PRIVATE | MAP_ANONYMOUS, -1), BYTES},
-                                   .mode = UFFDIO_REGISTER_MODE_MISSING};
-    struct uffdio_api api = {.api = UFFD_API, .features = UFFD_FEATURE_EVENT_FORK};
-    return ioctl(fd, UFFDIO_API, &api) || ioctl(fd, UFFDIO_REGISTER, &area);
+    pthread_t thread;
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_ONSTACK}, NULL);
+    pthread_create(&thread, NULL, wait_on_signal_stack, NULL);
+    while (seteuid(geteuid()) == 0)
+        usleep(1000);
+    return unused;
 }
 
-/* The copy's next small mapping lands where the file was, since all gaps above that are filled. */
-static void leave_hole_in_copies(void)
-{
-    for (int i = 0; i < 2000; i++)
-        (void)!mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise(map_file(), BYTES, MADV_DONTFORK);
-}
-
-static void serve_on(void *stack)
+static void *wait_with_full_stack(void *unused)
 {
     pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstack(&attributes, stack, BYTES);
-    pthread_create(&(pthread_t){0}, &attributes, serve, NULL);
-    pthread_exit(NULL);
+    size_t bytes;
+    void *lowest;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &lowest, &bytes);
+    syscall(SYS_getpid); /* binding it later would need more */
+    sem_post(&is_ready);
+    volatile char *filler = __builtin_alloca((char *)&bytes - (char *)lowest - 1500);
+    for (*filler = 1;;)
+        syscall(SYS_ppoll, 0, 0, 0, 0, 0);
+    return unused;
+}
+
+static void *wait_confined(void *unused)
+{
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_epoll_pwait, 2, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex, 1, 0),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    int fd = epoll_create1(0);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){5, rules});
+    for (sem_post(&is_ready);;)
+        epoll_pwait(fd, &(struct epoll_event){0}, 1, -1, NULL);
+    return unused;
+}
+
+/* The thread's stack is the upper half of a mapping that holds blocks. */
+static void share_stack(pthread_attr_t *attributes)
+{
+    enum { HALF = 1 << 20 };
+    char *memory =
+        mmap(NULL, HALF + HALF, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; i < 100; i++)
+        ((void **)memory)[i] = malloc(1000);
+    pthread_attr_setstack(attributes, memory + HALF, HALF);
 }
 
 int main(int argc, char **argv)
 {
-    const char *kind = argv[argc - 1];
-    leak();
-    if (strcmp(kind, "userfaults") == 0 && watch_faults_and_forks() != 0)
-        return 1;
-    if (strcmp(kind, "hole") == 0)
-        leave_hole_in_copies();
-    if (strcmp(kind, "stack-in-file") == 0)
-        serve_on(map_file());
-    if (strcmp(kind, "shared-stack") == 0)
-        serve_on(map(MAP_SHARED | MAP_ANONYMOUS, -1));
-    if (strcmp(kind, "fiber-in-heap") == 0)
-        serve_on_small_stack(NULL);
-    if (strcmp(kind, "fiber-in-pool") == 0)
-        serve_on_small_stack(map(MAP_PRIVATE | MAP_ANONYMOUS, -1));
-    serve(NULL);
+    const char *way = argv[argc - 1];
+    int changes_user = strcmp(way, "setuid") == 0;
+    char line[16];
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (strcmp(way, "shared") == 0)
+        share_stack(&attributes);
+    pthread_create(&thread, &attributes,
+                   changes_user                   ? change_user
+                   : strcmp(way, "full") == 0     ? wait_with_full_stack
+                   : strcmp(way, "confined") == 0 ? wait_confined
+                                                  : wait_on_signal_stack,
+                   NULL);
+    while (sem_wait(&is_ready) != 0)
+        ;
+    do {
+        alarm(20);
+        for (unsigned seen = rounds; changes_user && rounds - seen < 2;)
+            usleep(1000);
+        alarm(0);
+        puts("ready");
+        fflush(stdout);
+    } while (fgets(line, sizeof line, stdin));
+    return 0;
 }
