@@ -29,7 +29,8 @@ scalemm_SOURCES = \
 	src/cli/write_folded.c src/cli/write_heap.c src/cli/write_json.c src/cli/write_pprof.c \
 	src/cli/write_profile.c src/cli/write_text.c src/cli/writers.h src/cli/heap/blocks.c \
 	src/cli/heap/blocks.h src/cli/heap/core_file.c src/cli/heap/core_file.h \
-	src/cli/heap/dominators.c src/cli/heap/dominators.h src/cli/heap/explanation.c \
+	src/cli/heap/dominators.c src/cli/heap/dominators.h src/cli/heap/ends.c src/cli/heap/ends.h \
+	src/cli/heap/explanation.c \
 	src/cli/heap/explanation.h src/cli/heap/graph.c src/cli/heap/graph.h src/cli/heap/groups.c \
 	src/cli/heap/groups.h src/cli/heap/holders.c src/cli/heap/holders.h src/cli/heap/image.c \
 	src/cli/heap/image.h src/cli/heap/loaded_files.c src/cli/heap/loaded_files.h \

@@ -119,7 +119,9 @@ void ask_process(const struct arguments *arguments, struct findings *findings)
         take_profile(&inquiry, arguments->window, findings);
     }
     if (arguments->job == JOB_LEAKS && strcmp(inquiry.remote.descriptor.mode, "plain") == 0)
-        tell("in mode plain new blocks are not cleared, so a stale word can hide a leak and all "
-             "that it points to. Take the figures as the least; mode leaks misses far fewer");
+        tell(
+            "in mode plain blocks are neither cleared nor padded, so a stale word can hide a leak, "
+            "and so can the end of a vector. Take the figures as the least; mode leaks misses far "
+            "fewer");
     remote_close(&inquiry.remote);
 }

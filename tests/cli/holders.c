@@ -2,6 +2,7 @@
  * Holds blocks from each kind of root, or builds a graph. It answers each line of input with one:
  *
  *   roots          fills the roots
+ *   vectors        fills two tables, and loses a third, with vectors whose buffers lie side by side
  *   edge FROM TO   adds a pointer between nodes; a negative number is one of the globals
  *   confine        installs a seccomp filter that kills it for forking
  */
@@ -91,6 +92,29 @@ static NOINLINE void fill_roots(void)
     sem_wait(&is_holding);
 }
 
+enum { VECTORS = 12000, VECTOR_BYTES = 256 };
+
+struct vector {
+    char *begin, *end, *end_of_room;
+} *volatile full_vectors, *volatile empty_vectors, *volatile lookalike;
+
+static NOINLINE void fill_vectors(void)
+{
+    struct vector *tables[3];
+    for (int table = 0; table < 3; table++)
+        tables[table] = calloc(VECTORS, sizeof(struct vector));
+    for (int i = 0; i < 3 * VECTORS; i++) {
+        char *buffer = calloc(1, VECTOR_BYTES), *last = buffer + VECTOR_BYTES;
+        int table = i < 2 * VECTORS ? i % 2 : 2, number = i < 2 * VECTORS ? i / 2 : i % VECTORS;
+        tables[table][number] = (struct vector){buffer, table == 0 ? last : buffer, last};
+    }
+    full_vectors = tables[0], empty_vectors = tables[1];
+    lookalike = calloc(1, sizeof(struct vector));
+    char *first = calloc(1, 2048), *second = calloc(1, 2048);
+    *lookalike = first < second ? (struct vector){first, first, second}
+                                : (struct vector){second, second, first};
+}
+
 /* Each node points to a string of its own, and so is a type of its own. */
 struct node {
     const char *name;
@@ -150,6 +174,8 @@ int main(void)
     do {
         if (strcmp(line, "roots\n") == 0)
             fill_roots();
+        if (strcmp(line, "vectors\n") == 0)
+            fill_vectors();
         if (strncmp(line, "edge ", 5) == 0)
             add_edge(line + 5);
         if (strcmp(line, "confine\n") == 0)

@@ -13,10 +13,11 @@
 
 extern const Elf64_Ehdr __ehdr_start; /* our own */
 
-/* Memory that the file has. */
+/* Memory that the file has. The kernel stores nothing of a mapping that was never written. */
 struct piece {
     struct extent extent;
     uint64_t offset;
+    bool is_zero;
 };
 
 static struct {
@@ -50,9 +51,11 @@ static bool read_memory(const struct remote *remote, uintptr_t address, void *co
         const struct piece *piece =
             element_around(core.pieces, core.piece_count, sizeof *piece, address);
         part = piece ? min_size(bytes, piece->extent.end - address) : 0;
-        if (!piece ||
-            pread(remote->memory, copy, part,
-                  (off_t)(piece->offset + address - piece->extent.start)) != (ssize_t)part)
+        if (piece && piece->is_zero)
+            memset(copy, 0, part);
+        else if (!piece ||
+                 pread(remote->memory, copy, part,
+                       (off_t)(piece->offset + address - piece->extent.start)) != (ssize_t)part)
             return false;
     }
     return true;
@@ -135,7 +138,9 @@ static void add_memory(struct image *image, const GElf_Phdr *segment)
         (struct area){extent, segment->p_flags & PF_R, segment->p_flags & PF_W,
                       segment->p_flags & PF_X, .path = ""};
     if (segment->p_filesz > 0)
-        *APPEND(core.pieces, core.piece_count) = (struct piece){stored, segment->p_offset};
+        *APPEND(core.pieces, core.piece_count) = (struct piece){stored, segment->p_offset, false};
+    else if (segment->p_flags & PF_W && segment->p_memsz > 0)
+        *APPEND(core.pieces, core.piece_count) = (struct piece){extent, 0, true};
     extents_add(stored, &image->written);
 }
 

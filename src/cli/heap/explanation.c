@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/heap/core_file.h"
+#include "cli/heap/ends.h"
 #include "cli/heap/holders.h"
 #include "cli/heap/process_image.h"
 #include "cli/heap/roots.h"
@@ -86,6 +87,7 @@ json_t *explanation_make(const struct arguments *arguments)
     if (!arguments->core)
         process_image_close(&process, &image);
 
+    ends_remove(&graph);
     struct dominators dominators = dominators_find(&graph);
     progress_show("summing up");
     json_t *explanation = json_pack(
@@ -107,17 +109,57 @@ static char *key_of(const json_t *row)
                      string_at(row, "name"));
 }
 
+static json_t *index_by_key(const json_t *list)
+{
+    json_t *by_key = json_object(), *row;
+    size_t i;
+    json_array_foreach (list, i, row) {
+        char *key = key_of(row);
+        json_object_set(by_key, key, row);
+        free(key);
+    }
+    return by_key;
+}
+
+static const char *chief_type_of(const json_t *holder)
+{
+    return string_at(json_array_get(json_object_get(holder, "holds"), 0), "name");
+}
+
+/*
+ * A holder's name can change while its blocks stay, as when it comes to share them. So one that is
+ * new is given the largest that has gone and held mostly the same type.
+ */
+static void add_renamed_holders(json_t *by_key, const json_t *list, const json_t *base)
+{
+    json_t *present = index_by_key(list), *gone = json_object(), *row;
+    for (size_t i = json_array_size(base); i-- > 0;) {
+        char *key = key_of(row = json_array_get(base, i));
+        if (json_object_get(row, "root") && !json_object_get(present, key))
+            json_object_set(gone, chief_type_of(row), row);
+        free(key);
+    }
+    for (size_t i = 0; (row = json_array_get(list, i)); i++) {
+        char *key = key_of(row);
+        json_t *before = json_object_get(gone, chief_type_of(row));
+        if (before && !json_object_get(by_key, key)) {
+            json_object_set(by_key, key, before);
+            json_object_del(gone, chief_type_of(row));
+        }
+        free(key);
+    }
+    json_decref(present);
+    json_decref(gone);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth */
 static void subtract_tree(json_t *list, const json_t *base)
 {
     static const char *const figures[] = {"bytes", "blocks", "count"};
-    json_t *by_key = json_object(), *rows = json_copy(list), *row;
+    json_t *by_key = index_by_key(base), *rows = json_copy(list), *row;
     size_t i;
     char *key;
-    json_array_foreach (base, i, row) {
-        json_object_set(by_key, key = key_of(row), row);
-        free(key);
-    }
+    add_renamed_holders(by_key, list, base);
     json_array_clear(list);
     json_array_foreach (rows, i, row) {
         const json_t *before = json_object_get(by_key, key = key_of(row));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cli/heap/ends.h"
 #include "cli/heap/scan.h"
 #include "cli/progress.h"
 #include "cli/support.h"
@@ -24,7 +25,7 @@ static void end_blocks_before(struct reading *reading, uintptr_t place)
     }
 }
 
-static void add_edge(uintptr_t place, uint32_t target, void *context)
+static void add_edge(uintptr_t place, uint32_t target, bool may_be_end, void *context)
 {
     struct reading *reading = context;
     struct graph *graph = reading->graph;
@@ -37,7 +38,11 @@ static void add_edge(uintptr_t place, uint32_t target, void *context)
              UINT32_MAX);
     if (place == reading->start)
         bits_put(reading->has_leader, reading->block, true);
-    *APPEND(graph->targets, graph->edge_count) = reading->last_target = target;
+    if (may_be_end)
+        ends_note(graph, reading->block, graph->edge_count - graph->first_edges[reading->block]);
+    else
+        reading->last_target = target;
+    *APPEND(graph->targets, graph->edge_count) = target;
 }
 
 /* Live blocks that lie side by side. `copy` has all of small ones, and a large one's head. */

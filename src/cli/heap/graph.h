@@ -37,6 +37,8 @@ struct graph {
     size_t edge_count;
     struct root *roots; /* by rank */
     size_t root_count;
+    struct end *ends; /* see ends.h */
+    size_t end_count;
 };
 
 struct edges {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/heap/ends.h"
 #include "cli/heap/own_memory.h"
 #include "cli/heap/scan.h"
 #include "cli/support.h"
@@ -29,13 +30,15 @@ struct search {
     const char *variable_name;
 };
 
-static void add_target(struct search *search, const char *name, uint32_t block)
+static void add_target(struct search *search, const char *name, uint32_t block, bool may_be_end)
 {
     struct graph *graph = search->graph;
     size_t number = number_for(search->numbers, name, graph->root_count);
     if (number == graph->root_count)
         *APPEND(graph->roots, graph->root_count) = (struct root){name, search->rank, NULL, 0};
     struct root *root = &graph->roots[number];
+    if (may_be_end)
+        ends_note(graph, graph->blocks.count + (uint32_t)number, root->count);
     *APPEND(root->targets, root->count) = block;
 }
 
@@ -54,10 +57,10 @@ static const char *global_name(struct search *search, uintptr_t place)
     return search->variable_name ?: "";
 }
 
-static void add_pointer(uintptr_t place, uint32_t block, void *context)
+static void add_pointer(uintptr_t place, uint32_t block, bool may_be_end, void *context)
 {
     struct search *search = context;
-    add_target(search, search->name ?: global_name(search, place), block);
+    add_target(search, search->name ?: global_name(search, place), block, may_be_end);
 }
 
 static void begin_rank(struct search *search, enum rank rank)
@@ -165,7 +168,7 @@ static void search_private_heaps(struct search *search)
                                                         : NULL;
         for (size_t slot = 0; holder && slot < region_slots(region); slot++)
             if (bits_have(blocks->live, region->first_slot + slot))
-                add_target(search, holder, block++);
+                add_target(search, holder, block++, false);
     }
 }
 

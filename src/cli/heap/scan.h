@@ -7,7 +7,8 @@
 struct scan {
     const struct image *image;
     const struct blocks *blocks;
-    void (*visit)(uintptr_t place, uint32_t block, void *context);
+    /* `may_be_end` is as in ends.h. */
+    void (*visit)(uintptr_t place, uint32_t block, bool may_be_end, void *context);
     void *context;
 };
 
