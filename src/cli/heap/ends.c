@@ -5,15 +5,6 @@
 #include "cli/support.h"
 #include "os/bits.h"
 
-struct end {
-    uint32_t node, edge, target;
-};
-
-void ends_note(struct graph *graph, uint32_t node, size_t edge)
-{
-    *APPEND(graph->ends, graph->end_count) = (struct end){node, (uint32_t)edge, NO_BLOCK};
-}
-
 static uint32_t *place_of(const struct graph *graph, const struct end *end)
 {
     return (uint32_t *)edges_of(graph, end->node).next + end->edge;

@@ -8,9 +8,6 @@
 
 #include "cli/heap/graph.h"
 
-/* Notes that the node's edge of this number may be such a word. */
-void ends_note(struct graph *graph, uint32_t node, size_t edge);
-
 /* When all edges are known: removes those that need not count. */
 void ends_remove(struct graph *graph);
 

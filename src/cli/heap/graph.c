@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "cli/heap/ends.h"
 #include "cli/heap/scan.h"
 #include "cli/progress.h"
 #include "cli/support.h"
@@ -16,6 +15,11 @@ struct reading {
     size_t bytes;
     uint64_t *has_leader; /* a bit for each block whose first edge is its first word */
 };
+
+void graph_note_end(struct graph *graph, uint32_t node, size_t edge)
+{
+    *APPEND(graph->ends, graph->end_count) = (struct end){node, (uint32_t)edge, NO_BLOCK};
+}
 
 static void end_blocks_before(struct reading *reading, uintptr_t place)
 {
@@ -39,7 +43,8 @@ static void add_edge(uintptr_t place, uint32_t target, bool may_be_end, void *co
     if (place == reading->start)
         bits_put(reading->has_leader, reading->block, true);
     if (may_be_end)
-        ends_note(graph, reading->block, graph->edge_count - graph->first_edges[reading->block]);
+        graph_note_end(graph, reading->block,
+                       graph->edge_count - graph->first_edges[reading->block]);
     else
         reading->last_target = target;
     *APPEND(graph->targets, graph->edge_count) = target;

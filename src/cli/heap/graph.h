@@ -27,6 +27,11 @@ struct root {
     size_t count;
 };
 
+/* An edge, by its number in its node, that may be only the end of a buffer. See ends.h. */
+struct end {
+    uint32_t node, edge, target;
+};
+
 struct graph {
     struct blocks blocks;
     struct types types;
@@ -37,7 +42,7 @@ struct graph {
     size_t edge_count;
     struct root *roots; /* by rank */
     size_t root_count;
-    struct end *ends; /* see ends.h */
+    struct end *ends;
     size_t end_count;
 };
 
@@ -47,6 +52,8 @@ struct edges {
 
 /* All but the roots. No block has an edge to itself. */
 void graph_read_blocks(struct graph *graph, const struct image *image);
+
+void graph_note_end(struct graph *graph, uint32_t node, size_t edge);
 
 static inline size_t graph_nodes(const struct graph *graph)
 {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/heap/ends.h"
 #include "cli/heap/own_memory.h"
 #include "cli/heap/scan.h"
 #include "cli/support.h"
@@ -38,7 +37,7 @@ static void add_target(struct search *search, const char *name, uint32_t block, 
         *APPEND(graph->roots, graph->root_count) = (struct root){name, search->rank, NULL, 0};
     struct root *root = &graph->roots[number];
     if (may_be_end)
-        ends_note(graph, graph->blocks.count + (uint32_t)number, root->count);
+        graph_note_end(graph, graph->blocks.count + (uint32_t)number, root->count);
     *APPEND(root->targets, root->count) = block;
 }
 
