@@ -18,7 +18,7 @@
 #define SYS_poll SYS_ppoll
 #define SYS_epoll_wait SYS_epoll_pwait
 #define SYS_pause SYS_ppoll
-#define SYS_dup2 SYS_dup3
+#define SYS_dup2 (-1)
 #endif
 
 /*
