@@ -57,6 +57,7 @@ static void tell_of_interruption(void)
 
 static void write_output(void)
 {
+    static struct heap_stats stats; /* a handler may be exiting, on a small signal stack */
     bool has_verdict = current_mode->searches_leaks;
     struct leak_verdict verdict = has_verdict ? find_leaks() : (struct leak_verdict){0};
     if (marks_at_exit())
@@ -67,7 +68,7 @@ static void write_output(void)
         leak_summary_write(fd, &verdict);
     }
     if (options.stats)
-        stats_table_write(fd);
+        stats_table_write(fd, &stats);
     report_write_last(has_verdict ? &verdict : NULL, "exit");
 }
 

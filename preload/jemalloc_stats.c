@@ -110,6 +110,6 @@ void malloc_stats_print(void (*write)(void *context, const char *text), void *co
                     names[figure], jemalloc_figure(MALLCTL_ARENAS_ALL, figure));
     text_put(&text, is_json ? "}}}\n" : "\n");
     if (!is_json)
-        stats_table_put(&text);
+        stats_table_put(&text, &(struct heap_stats){0});
     text_flush(&text);
 }

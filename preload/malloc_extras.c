@@ -66,7 +66,8 @@ EXPORTED struct mallinfo mallinfo(void)
 
 EXPORTED void malloc_stats(void)
 {
-    stats_table_write(STDERR_FILENO);
+    struct heap_stats stats;
+    stats_table_write(STDERR_FILENO, &stats);
 }
 
 static void write_free_sizes(FILE *stream, const struct heap_stats *stats)

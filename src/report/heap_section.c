@@ -45,7 +45,7 @@ static void write_thread(const struct thread_stats *thread, void *text)
 
 void heap_section_write(struct text *text)
 {
-    struct heap_stats stats;
+    static struct heap_stats stats; /* the exiting thread's stack may be small */
     heap_stats_read(&stats);
     const struct smm_stats *totals = &stats.totals;
     text_format(text,

@@ -4,7 +4,7 @@
 
 #include "os/text.h"
 
-/* Writes one JSON object. */
+/* Writes one JSON object. Not for two threads at once. */
 void heap_section_write(struct text *text);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "heap/api/stats.h"
 #include "report/gc_sections.h"
 
 static size_t in_kib(size_t bytes)
@@ -59,26 +58,25 @@ static void write_thread(const struct thread_stats *thread, void *text)
                 in_kib(thread->used_bytes), in_kib(thread->resident_bytes));
 }
 
-void stats_table_put(struct text *text)
+void stats_table_put(struct text *text, struct heap_stats *stats)
 {
-    struct heap_stats stats;
-    heap_stats_read(&stats);
+    heap_stats_read(stats);
     text_format(text,
                 "scalemm " PACKAGE_VERSION ", process %d: %zu KiB cached, %zu KiB on huge pages, "
                 "%zu KiB mapped\n",
-                getpid(), in_kib(stats.totals.cached_bytes), in_kib(stats.totals.huge_page_bytes),
-                in_kib(stats.totals.mapped_bytes));
-    write_tiers(text, &stats);
-    write_classes(text, &stats);
+                getpid(), in_kib(stats->totals.cached_bytes), in_kib(stats->totals.huge_page_bytes),
+                in_kib(stats->totals.mapped_bytes));
+    write_tiers(text, stats);
+    write_classes(text, stats);
     text_format(text, "\n%-10s %14s %14s %14s\n", "thread", "cached KiB", "used KiB",
                 "resident KiB");
     heap_stats_each_thread(write_thread, text);
     gc_totals_write(text);
 }
 
-void stats_table_write(int fd)
+void stats_table_write(int fd, struct heap_stats *stats)
 {
     struct text text = {.fd = fd};
-    stats_table_put(&text);
+    stats_table_put(&text, stats);
     text_flush(&text);
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -95,6 +96,24 @@ static void limit_file_size(const char *bytes)
     REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, limit}) == 0);
 }
 
+static void exit_from_handler(int number)
+{
+    (void)number;
+    exit(0);
+}
+
+/* The stack has this much room besides a signal's frame. */
+static void exit_on_signal_stack(const char *room)
+{
+    size_t page = getpagesize(), bytes = sysconf(_SC_MINSIGSTKSZ) + strtoull(room, NULL, 10);
+    char *guard = mmap(NULL, page + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mprotect(guard + page, bytes, PROT_READ | PROT_WRITE) == 0);
+    REQUIRE(sigaltstack(&(stack_t){.ss_sp = guard + page, .ss_size = bytes}, NULL) == 0);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = exit_from_handler, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGTERM);
+}
+
 static void perform(const char *action, char *value)
 {
     if (strcmp(action, "hold") == 0)
@@ -128,6 +147,8 @@ static void perform(const char *action, char *value)
         raise(SIGKILL);
     else if (strcmp(action, "exit") == 0)
         exit(strtol(value, NULL, 10));
+    else if (strcmp(action, "exit-on-signal-stack") == 0)
+        exit_on_signal_stack(value);
     else
         exit_failed(__FILE__, __LINE__, "unknown action %s", action);
 }
