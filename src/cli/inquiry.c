@@ -162,6 +162,8 @@ static int exchange(struct inquiry *inquiry, enum request_kind kind)
         pid_t thread = signal_a_thread(inquiry);
         if (thread == ALL_ARE_CONFINED)
             return EPERM;
+        if (thread == WAS_REFUSED)
+            return ECOMM;
         if (thread == LACKS_ROOM && ++full_stacks == MOST_FULL_STACKS)
             return ENOSPC;
         if (thread == IS_NOT_TRACEABLE && ++refusals == MOST_REFUSALS)

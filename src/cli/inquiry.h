@@ -24,7 +24,7 @@ bool inquiry_has_room_for_copy(const struct inquiry *inquiry);
 
 /*
  * Returns the process's errno value, which is not EAGAIN; or EPERM if its filter rules out asking,
- * and ENOSPC if its stacks are too full.
+ * ECOMM if the kernel refuses it our signal, and ENOSPC if its stacks are too full.
  */
 int inquiry_ask(struct inquiry *inquiry, enum request_kind kind);
 

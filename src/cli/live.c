@@ -44,6 +44,10 @@ static bool ask(struct inquiry *inquiry, enum request_kind kind)
         fail("process %d has a seccomp filter, which may kill it for making a report; --force asks "
              "anyway",
              inquiry->pid);
+    if (error == ECOMM)
+        fail("process %d cannot take the signal that asks it, because of a seccomp filter or "
+             "RLIMIT_SIGPENDING; `scalemm heap` needs none",
+             inquiry->pid);
     if (error == ENOSPC)
         fail("no thread of process %d has room on its stack to answer; `scalemm heap` needs none",
              inquiry->pid);

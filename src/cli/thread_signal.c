@@ -154,7 +154,7 @@ pid_t thread_signal_send(const struct remote *remote, bool has_handler, size_t t
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         ;
     int result = WIFEXITED(status) ? WEXITSTATUS(status) : ENTRY_NOT_NOW;
-    return result == ENTRY_REFUSED      ? ALL_ARE_CONFINED
+    return result == ENTRY_REFUSED      ? WAS_REFUSED
            : result == CANNOT_TRACE     ? IS_NOT_TRACEABLE
            : result == ENTRY_LACKS_ROOM ? LACKS_ROOM
            : result == ENTRY_NOT_NOW    ? 0

@@ -8,6 +8,7 @@ enum {
     ALL_ARE_CONFINED = -1, /* beyond `most_confinement`; see report/requests.h */
     IS_NOT_TRACEABLE = -2, /* a debugger has it, or we may not */
     LACKS_ROOM = -3,       /* on its stack, for a handler */
+    WAS_REFUSED = -4,      /* a system call that it needs to take the signal */
 };
 
 /*

@@ -160,7 +160,8 @@ enum obstacle {
     COPY_FAILED,
     COPY_IS_UNREADABLE,
     IS_STOPPED,
-    HAS_FILTER
+    HAS_FILTER,
+    LACKS_SIGNAL
 };
 
 static const char *const obstacle_phrases[] = {
@@ -169,6 +170,7 @@ static const char *const obstacle_phrases[] = {
     [COPY_IS_UNREADABLE] = "made a copy of itself that we may not read",
     [IS_STOPPED] = "is stopped",
     [HAS_FILTER] = "has a seccomp filter, which may kill it for copying itself",
+    [LACKS_SIGNAL] = "cannot take the signal that asks for a copy",
 };
 
 static enum obstacle take_copy(struct inquiry *inquiry, struct image *image)
@@ -184,7 +186,10 @@ static enum obstacle take_copy(struct inquiry *inquiry, struct image *image)
     heartbeat_end();
     if (!error)
         inquiry_tidy(inquiry);
-    return error == EPERM ? HAS_FILTER : error ? COPY_FAILED : COPY_IS_UNREADABLE;
+    return error == EPERM   ? HAS_FILTER
+           : error == ECOMM ? LACKS_SIGNAL
+           : error          ? COPY_FAILED
+                            : COPY_IS_UNREADABLE;
 }
 
 static bool ask_to_hold_still(struct inquiry *inquiry)
