@@ -241,13 +241,18 @@ static void gather(struct pieces *pieces, const struct transfer *transfer, size_
 
 /*
  * A socket tells of an error only once, and that has to be to the program's next call. Without a
- * hang-up, the error is only a notice in its queue, and polling is of no more use.
+ * hang-up, the error is only a notice in its queue, and polling is of no more use. At its deadline,
+ * a local send takes room that was too little to wake it, and goes on.
  */
-static bool becomes_ready(const struct descriptors *used, int fd, short events, struct plan *plan)
+static bool becomes_ready(const struct system_call *call, const struct descriptors *used,
+                          short events, struct plan *plan)
 {
+    int fd = descriptor_of(call);
     long came = plan->is_local_output ? await_local_room(used, fd, plan->deadline)
                                       : await_descriptor(used, fd, events, plan->deadline);
-    if (came <= 0 || !plan->is_socket || !(came & POLLERR))
+    if (came == 0)
+        return plan->is_local_output && !copies(call);
+    if (came < 0 || !plan->is_socket || !(came & POLLERR))
         return came > 0;
     plan->polls = false;
     plan->flags = (plan->flags & ~MSG_DONTWAIT) | (events == POLLIN ? MSG_WAITALL : 0);
@@ -262,10 +267,10 @@ static bool has_emptied_pipe(const struct system_call *call)
     return came <= 0 || !(came & POLLIN);
 }
 
-static bool may_go_on(struct attempt attempt, size_t bytes, bool has_blocked)
+static bool may_go_on(struct attempt attempt, size_t bytes, bool has_blocked, uint64_t deadline)
 {
     if (!has_blocked)
-        return attempt.result > 0 || attempt.result == -EAGAIN;
+        return attempt.result > 0 || (attempt.result == -EAGAIN && time_left(deadline) > 0);
     return (size_t)attempt.result == bytes ||
            (attempt.is_marked && (attempt.result > 0 || attempt.result == -EINTR));
 }
@@ -288,7 +293,7 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
         gather(&next, &transfer, done, plan.enough);
         if (next.bytes == 0 || has_emptied_pipe(call) ||
             (plan.polls && !may_be_ready &&
-             !becomes_ready(history.descriptors, descriptor_of(call), transfer.events, &plan)) ||
+             !becomes_ready(call, history.descriptors, transfer.events, &plan)) ||
             closings_include(history.descriptors))
             break;
         struct system_call step = call_for(next.each[0], call, transfer.events, &plan);
@@ -299,9 +304,9 @@ long transfer_finish(const struct system_call *call, long result, struct call_hi
         bool blocks = !(plan.flags & MSG_DONTWAIT) || copies(call);
         /* A socket may take the next piece long before it polls as ready. */
         may_be_ready = !blocks && (size_t)attempt.result == next.bytes;
-        goes_on = may_go_on(attempt, next.bytes, blocks) &&
+        goes_on = may_go_on(attempt, next.bytes, blocks, plan.deadline) &&
                   !(transfer.receipt && has_ended_for_descriptors(transfer.receipt));
-        if (plan.timeout_of_each_piece)
+        if (plan.timeout_of_each_piece && attempt.result > 0)
             plan.deadline = time_now() + plan.timeout_of_each_piece;
     }
     return (long)done;

@@ -53,33 +53,57 @@ static struct attempt connect_locally(const struct system_call *call,
     return attempt;
 }
 
-/* False unless it is a plain transfer, on a socket that takes bytes when it polls as ready. */
-static bool forbid_blocking(struct system_call *call)
+/* The call with the same effect that takes flags. `message` is room for its argument. */
+static struct system_call with_flags(struct system_call call, int type, struct msghdr *message)
 {
-    uintptr_t *in = call->arguments;
-    bool receives = call->number == SYS_read || call->number == SYS_recvfrom;
-    bool sends = call->number == SYS_write || call->number == SYS_sendto;
-    if (call->number == SYS_read || call->number == SYS_write)
-        in[3] = in[4] = in[5] = 0;
-    int type = receives || sends ? socket_option((int)in[0], SO_TYPE, 0) : 0;
-    if (type == 0 || (sends && type != SOCK_STREAM) ||
-        (int)in[3] & ~(MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE))
+    const uintptr_t *in = call.arguments;
+    uintptr_t flags = type == SOCK_SEQPACKET ? MSG_EOR : 0;
+    switch (call.number) {
+    case SYS_read:
+        return (struct system_call){.number = SYS_recvfrom, .arguments = {in[0], in[1], in[2]}};
+    case SYS_write:
+        return (struct system_call){.number = SYS_sendto,
+                                    .arguments = {in[0], in[1], in[2], flags}};
+    case SYS_writev:
+        *message = (struct msghdr){.msg_iov = (struct iovec *)in[1], .msg_iovlen = (unsigned)in[2]};
+        return (struct system_call){.number = SYS_sendmsg,
+                                    .arguments = {in[0], (uintptr_t)message, flags}};
+    default:
+        return call;
+    }
+}
+
+/* False unless it is a plain transfer on a socket, which has this type. */
+static bool forbid_blocking(struct system_call *call, int type, struct msghdr *message)
+{
+    *call = with_flags(*call, type, message);
+    uintptr_t *flags = &call->arguments[call->number == SYS_sendmsg ? 2 : 3];
+    bool is_plain =
+        call->number == SYS_recvfrom || call->number == SYS_sendto || call->number == SYS_sendmsg;
+    if (type == 0 || !is_plain || (int)*flags & ~(MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR))
         return false;
-    call->number = receives ? SYS_recvfrom : SYS_sendto;
-    in[3] |= MSG_DONTWAIT;
+    *flags |= MSG_DONTWAIT;
     return true;
+}
+
+static int socket_type_of(const struct system_call *call)
+{
+    return socket_option((int)call->arguments[0], SO_TYPE, 0);
 }
 
 /*
  * If the call blocked after all, it would have its whole timeout again. One that is kept from
  * blocking counts as stopped, so that the wait or the transfer goes on. Only a call that may block
- * is told of the end of datagrams.
+ * is told of the end of datagrams, and a socket may poll as ready for one that it cannot take.
  */
 static struct attempt attempt_when_ready(const struct system_call *call,
                                          const struct descriptors *used, long events)
 {
     struct system_call step = *call;
-    if (!(events & (POLLIN | POLLOUT)) || !forbid_blocking(&step))
+    struct msghdr message;
+    int type = socket_type_of(call);
+    bool is_promised = events & POLLIN || (events & POLLOUT && type == SOCK_STREAM);
+    if (!is_promised || !forbid_blocking(&step, type, &message))
         return attempt_on(used, call);
     long result = attempt_on(used, &step).result;
     if (result == -EAGAIN && await_descriptor(used, (int)step.arguments[0], POLLRDHUP, 0) > 0)
@@ -92,8 +116,10 @@ static struct attempt attempt_at_deadline(const struct system_call *call,
                                           const struct descriptors *used)
 {
     struct system_call step = *call;
-    return forbid_blocking(&step) ? (struct attempt){attempt_on(used, &step).result, true}
-                                  : (struct attempt){.result = wait_timed_out(call)};
+    struct msghdr message;
+    return forbid_blocking(&step, socket_type_of(call), &message)
+               ? (struct attempt){attempt_on(used, &step).result, true}
+               : (struct attempt){.result = wait_timed_out(call)};
 }
 
 static struct attempt await_and_attempt(const struct system_call *call,

@@ -208,18 +208,57 @@ static void *send_one(void *fd)
     return NULL;
 }
 
+static void *write_one_piece(void *fd)
+{
+    REQUIRE(writev(*(int *)fd, &(struct iovec){sent, 1}, 1) == 1);
+    return NULL;
+}
+
 /* The room is too little to wake the sender, which looks once more at its deadline. */
+static void make_a_little_room(int type, void *(*sender)(void *fd))
+{
+    int ends[2], id;
+    disturb();
+    REQUIRE(socketpair(AF_UNIX, type, 0, ends) == 0);
+    set_timeout(ends[1], SO_SNDTIMEO, 700);
+    while (send(ends[1], sent, 4096, MSG_DONTWAIT) > 0)
+        ;
+    pthread_t writer = start_sleeping(sender, &ends[1], &id);
+    disturb();
+    await_state(id, 'S');
+    for (int i = 0; i < 2; i++)
+        REQUIRE(recv(ends[0], sent, 4096, MSG_WAITALL) == 4096);
+    thread_join(writer);
+}
+
 CASE(last_look_finds_room_for_a_send)
+{
+    make_a_little_room(SOCK_STREAM, send_one);
+}
+
+CASE(last_look_finds_room_for_a_packet)
+{
+    make_a_little_room(SOCK_SEQPACKET, write_one_piece);
+}
+
+static void *send_a_byte_too_many(void *ends)
+{
+    int fd = ((int *)ends)[1];
+    ssize_t fits = send(fd, sent, sizeof sent, MSG_DONTWAIT);
+    REQUIRE(recv(((int *)ends)[0], sent, fits, MSG_WAITALL) == fits);
+    REQUIRE(send(fd, sent, fits + 1, 0) == fits + 1);
+    return NULL;
+}
+
+CASE(last_look_finds_room_for_the_rest)
 {
     int ends[2], id;
     disturb();
     open_local_stream(ends);
     set_timeout(ends[1], SO_SNDTIMEO, 700);
-    while (send(ends[1], sent, 4096, MSG_DONTWAIT) > 0)
-        ;
-    pthread_t writer = start_sleeping(send_one, &ends[1], &id);
+    pthread_t writer = start_sleeping(send_a_byte_too_many, ends, &id);
     disturb();
     await_state(id, 'S');
-    REQUIRE(recv(ends[0], sent, 8192, MSG_WAITALL) == 8192);
+    REQUIRE(recv(ends[0], sent, 64 * KIB, MSG_WAITALL) == 64 * KIB);
     thread_join(writer);
 }
