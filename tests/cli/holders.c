@@ -3,9 +3,12 @@
  *
  *   roots          fills the roots
  *   vectors        fills two tables, and loses a third, with vectors whose buffers lie side by side
+ *   buckets        fills a table whose words look like vectors, and are not
+ *   map            maps a terabyte of a small file, shared
  *   edge FROM TO   adds a pointer between nodes; a negative number is one of the globals
  *   confine        installs a seccomp filter that kills it for forking
  */
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -115,6 +118,28 @@ static NOINLINE void fill_vectors(void)
                                 : (struct vector){second, second, first};
 }
 
+/* Each has one entry, with a child that points back. */
+struct bucket {
+    void **head, **tail;
+} *volatile buckets;
+
+static NOINLINE void fill_buckets(void)
+{
+    buckets = calloc(VECTORS, sizeof *buckets);
+    for (int i = 0; i < VECTORS; i++) {
+        void **entry = calloc(1, 48), **child = calloc(1, 1000);
+        *entry = child, *child = entry;
+        buckets[i] = (struct bucket){entry, entry};
+    }
+}
+
+static void map_much(void)
+{
+    if (mmap(NULL, (size_t)1 << 40, PROT_READ | PROT_WRITE, MAP_SHARED,
+             open("mapped", O_RDWR | O_CREAT, 0600), 0) == MAP_FAILED)
+        exit(1);
+}
+
 /* Each node points to a string of its own, and so is a type of its own. */
 struct node {
     const char *name;
@@ -176,6 +201,10 @@ int main(void)
             fill_roots();
         if (strcmp(line, "vectors\n") == 0)
             fill_vectors();
+        if (strcmp(line, "buckets\n") == 0)
+            fill_buckets();
+        if (strcmp(line, "map\n") == 0)
+            map_much();
         if (strncmp(line, "edge ", 5) == 0)
             add_edge(line + 5);
         if (strcmp(line, "confine\n") == 0)

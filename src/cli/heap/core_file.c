@@ -13,7 +13,7 @@
 
 extern const Elf64_Ehdr __ehdr_start; /* our own */
 
-/* Memory that the file has. The kernel stores nothing of a mapping that was never written. */
+/* Memory whose contents the file tells. */
 struct piece {
     struct extent extent;
     uint64_t offset;
@@ -139,8 +139,6 @@ static void add_memory(struct image *image, const GElf_Phdr *segment)
                       segment->p_flags & PF_X, .path = ""};
     if (segment->p_filesz > 0)
         *APPEND(core.pieces, core.piece_count) = (struct piece){stored, segment->p_offset, false};
-    else if (segment->p_flags & PF_W && segment->p_memsz > 0)
-        *APPEND(core.pieces, core.piece_count) = (struct piece){extent, 0, true};
     extents_add(stored, &image->written);
 }
 
@@ -179,6 +177,18 @@ static void name_areas(struct image *image)
     struct area *stack = (struct area *)image_area_at(image, core.in_first_stack);
     if (stack)
         stack->path = "[stack]";
+}
+
+/* The kernel stores nothing of an anonymous mapping that was never written. */
+static void add_unwritten(const struct image *image)
+{
+    size_t stored = core.piece_count;
+    extents_sort(core.pieces, stored, sizeof *core.pieces);
+    for (const struct area *area = image->areas; area < image->areas + image->area_count; area++)
+        if (area->is_writable && !*area->path && extent_bytes(area->extent) > 0 &&
+            !element_around(core.pieces, stored, sizeof *core.pieces, area->extent.start))
+            *APPEND(core.pieces, core.piece_count) = (struct piece){area->extent, 0, true};
+    extents_sort(core.pieces, core.piece_count, sizeof *core.pieces);
 }
 
 static void find_heap(struct image *image)
@@ -223,8 +233,8 @@ void core_file_open(const char *path, struct image *image)
     check_header(fd);
     *image = (struct image){.remote = {.memory = fd, .read = read_memory}, .program = ""};
     read_segments(image, elf_begin(fd, ELF_C_READ, NULL));
-    extents_sort(core.pieces, core.piece_count, sizeof *core.pieces);
     extents_merge(&image->written);
     name_areas(image);
+    add_unwritten(image);
     find_heap(image);
 }

@@ -2,22 +2,36 @@
 
 #include <stdlib.h>
 
+#include "cli/heap/walk.h"
 #include "cli/support.h"
-#include "os/bits.h"
 
 static uint32_t *place_of(const struct graph *graph, const struct end *end)
 {
     return (uint32_t *)edges_of(graph, end->node).next + end->edge;
 }
 
-static uint64_t *find_targets(const struct graph *graph)
+static bool enter(uint32_t from, uint32_t to, void *context)
 {
-    uint64_t *is_target = allocate(graph->blocks.count / 64 + 1, sizeof *is_target);
-    for (size_t node = 0; node < graph_nodes(graph); node++)
-        for (struct edges edges = edges_of(graph, node); edges.next < edges.end; edges.next++)
-            if (*edges.next != NO_BLOCK)
-                bits_put(is_target, *edges.next, true);
-    return is_target;
+    uint32_t *has_owner = context;
+    bool is_new = !has_owner[to];
+    (void)from;
+    has_owner[to] = true;
+    return is_new;
+}
+
+/* By node: whether the roots reach it without an end, or it is the buffer of another's vector. */
+static uint32_t *find_owned(const struct graph *graph)
+{
+    uint32_t *has_owner = allocate(graph_nodes(graph), sizeof *has_owner);
+    struct walk walk = {graph, enter, .context = has_owner, .entered = has_owner};
+    for (uint32_t root = graph->blocks.count; root < graph_nodes(graph); root++) {
+        has_owner[root] = true;
+        walk_from(&walk, root);
+    }
+    free(walk.steps);
+    for (const struct end *end = graph->ends; end < graph->ends + graph->end_count; end++)
+        has_owner[end->target - 1] |= end->target - 1 != end->node;
+    return has_owner;
 }
 
 /* Returns how many it has copied. */
@@ -50,14 +64,13 @@ void ends_remove(struct graph *graph)
         return;
     for (struct end *end = graph->ends; end < graph->ends + graph->end_count; end++) {
         end->target = *place_of(graph, end);
-        *place_of(graph, end) = NO_BLOCK;
+        *place_of(graph, end) = end->node; /* where it leads to nothing new */
     }
-    uint64_t *is_target = find_targets(graph);
+    uint32_t *has_owner = find_owned(graph);
     for (const struct end *end = graph->ends; end < graph->ends + graph->end_count; end++)
-        if (!bits_have(is_target, end->target))
-            *place_of(graph, end) = end->target;
+        *place_of(graph, end) = has_owner[end->target] ? NO_BLOCK : end->target;
     close_gaps(graph);
-    free(is_target);
+    free(has_owner);
     free(graph->ends);
     graph->ends = NULL;
     graph->end_count = 0;

@@ -87,7 +87,8 @@ json_t *explanation_make(const struct arguments *arguments)
     if (!arguments->core)
         process_image_close(&process, &image);
 
-    ends_remove(&graph);
+    if (strcmp(image.remote.descriptor.mode, "plain") == 0)
+        ends_remove(&graph);
     struct dominators dominators = dominators_find(&graph);
     progress_show("summing up");
     json_t *explanation = json_pack(
@@ -121,9 +122,14 @@ static json_t *index_by_key(const json_t *list)
     return by_key;
 }
 
+/* Down the largest branch, for as long as that has most of the bytes. */
 static const char *chief_type_of(const json_t *holder)
 {
-    return string_at(json_array_get(json_object_get(holder, "holds"), 0), "name");
+    const json_t *row = json_array_get(json_object_get(holder, "holds"), 0), *below;
+    while ((below = json_array_get(json_object_get(row, "holds"), 0)) &&
+           count_at(below, "bytes") > count_at(row, "bytes") / 2)
+        row = below;
+    return string_at(row, "name");
 }
 
 /*
