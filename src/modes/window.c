@@ -68,6 +68,12 @@ static void on_free(const void *block)
         samples_remove(block);
 }
 
+static void on_resize(const void *block, size_t size)
+{
+    if (locks_held == 0 && stays_open())
+        samples_resize(block, size);
+}
+
 static bool watches_in(struct run run)
 {
     const char *page = run.start;
@@ -78,7 +84,7 @@ static bool watches_in(struct run run)
 
 void window_open(struct heartbeat new_heartbeat)
 {
-    static const struct heap_watcher watcher = {on_miss, on_free, watches_in};
+    static const struct heap_watcher watcher = {on_miss, on_free, on_resize, watches_in};
     lock_acquire(&profile_lock);
     samples_remove_dead(is_any, NULL);
     heartbeat = new_heartbeat;

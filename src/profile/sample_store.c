@@ -55,7 +55,7 @@ static ALWAYS_INLINE union word *word_for(uintptr_t block, const struct sample *
 
 static struct sample unpacked(uintptr_t block, union word word)
 {
-    return (struct sample){block, word.size, word.stack, word.generation, word.is_ignored};
+    return (struct sample){block, word.size, 0, word.stack, word.generation, word.is_ignored};
 }
 
 static ALWAYS_INLINE struct sample find(uintptr_t block, bool removes)

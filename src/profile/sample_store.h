@@ -12,9 +12,10 @@
 enum { GENERATION_BITS = 18 };
 
 struct sample {
-    uintptr_t block; /* 0 for none */
-    size_t size;     /* as requested */
-    uint32_t stack;  /* its number in stacks.h; 0 for a block that is only ignored */
+    uintptr_t block;        /* 0 for none */
+    size_t size : 48;       /* as requested */
+    size_t first_size : 16; /* with which it was chosen, if it has been resized since; else 0 */
+    uint32_t stack;         /* its number in stacks.h; 0 for a block that is only ignored */
     uint32_t generation : GENERATION_BITS; /* of the ledger in which it counts */
     uint32_t is_ignored : 1;               /* the program has said that it is no leak */
 };

@@ -22,9 +22,9 @@ void samples_start(void)
         sample_filter = (struct sample_filter){slots, FILTER_SLOTS - 1};
 }
 
-double sample_weight(size_t size)
+double sample_weight(const struct sample *sample)
 {
-    size_t mean = sampling_bytes;
+    size_t mean = sampling_bytes, size = sample->first_size ?: sample->size;
     return mean <= 1 ? 1 : 1 / exponential_chance_below((double)(size + PADDING) / (double)mean);
 }
 
@@ -36,13 +36,13 @@ static ALWAYS_INLINE void count(const struct sample *sample, enum event event)
     atomic_store_explicit(slot, atomic_load_explicit(slot, memory_order_relaxed) + change,
                           memory_order_relaxed);
     if (sample->stack && sample->generation == ledger_generation) {
-        double weight = sample_weight(sample->size);
+        double weight = sample_weight(sample);
         own_ledger_count(sample->stack, (struct estimate){weight, weight * (double)sample->size},
                          event);
     }
 }
 
-/* A block is there already only if its free went unseen. */
+/* It replaces the block's earlier sample, as is left if a free went unseen. */
 static ALWAYS_INLINE void add(const struct sample *sample, enum event event)
 {
     if (may_be_sample((const void *)sample->block)) {
@@ -59,7 +59,8 @@ void samples_add(const void *block, size_t size, uint32_t stack, bool is_ignored
 {
     lock_acquire(&profile_lock);
     newest_block = (uintptr_t)block;
-    add(&(struct sample){(uintptr_t)block, size, stack, ledger_generation, is_ignored}, ALLOCATED);
+    add(&(struct sample){(uintptr_t)block, size, 0, stack, ledger_generation, is_ignored},
+        ALLOCATED);
     lock_release(&profile_lock);
 }
 
@@ -82,6 +83,20 @@ void samples_put_back(struct sample sample)
         return;
     lock_acquire(&profile_lock);
     add(&sample, KEPT_AFTER_ALL);
+    lock_release(&profile_lock);
+}
+
+void samples_resize(const void *block, size_t size)
+{
+    _Static_assert(MEDIUM_MAX <= UINT16_MAX, "first_size holds it");
+    if (!may_be_sample(block))
+        return;
+    lock_acquire(&profile_lock);
+    struct sample sample = samples_find((uintptr_t)block);
+    sample.first_size = sample.first_size ?: sample.size;
+    sample.size = size;
+    if (sample.block)
+        add(&sample, KEPT_AFTER_ALL);
     lock_release(&profile_lock);
 }
 

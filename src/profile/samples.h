@@ -9,8 +9,8 @@
 /* The mean distance between the samples that there are; 0 for none. */
 extern INTERNAL _Atomic size_t sampling_bytes;
 
-/* How many blocks a sample of this size stands for. */
-double sample_weight(size_t size);
+/* How many blocks a sample stands for. */
+double sample_weight(const struct sample *sample);
 
 /* Counts the samples that start in each page, so that most frees need no lock. */
 struct sample_filter {
@@ -41,6 +41,9 @@ struct sample samples_remove(const void *block);
 
 /* With no lock held, for what samples_remove() returned, if the block stays after all. */
 void samples_put_back(struct sample sample);
+
+/* With no lock held, for a block of a size class that is resized in place. It keeps its weight. */
+void samples_resize(const void *block, size_t size);
 
 /* With no lock held, for any block. */
 void samples_ignore(const void *block);

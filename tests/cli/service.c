@@ -22,9 +22,9 @@ static NOINLINE void grow_cache(void)
 
 static NOINLINE void append(void)
 {
-    for (int i = 0; i < 2048; i++) {
+    for (int i = 0; i < 16384; i++) {
         sink = NULL;
-        for (size_t bytes = 512; bytes <= 32768; bytes += 512)
+        for (size_t bytes = 500; bytes <= 8000; bytes += 500)
             sink = realloc(sink, bytes);
     }
 }

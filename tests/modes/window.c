@@ -28,7 +28,7 @@ static void free_all(size_t first, size_t end)
 
 static bool add_weight(struct sample sample, void *sum)
 {
-    *(double *)sum += sample_weight(sample.size);
+    *(double *)sum += sample_weight(&sample);
     return true;
 }
 

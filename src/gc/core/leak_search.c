@@ -105,7 +105,7 @@ static void count_holder(struct search *search)
         return;
     site->stack = sample.stack;
     site->is_indirect = colour_of(object.colour) == GREY;
-    double weight = sample.stack ? sample_weight(sample.size) : 0;
+    double weight = sample.stack ? sample_weight(&sample) : 0;
     site->is_inherited = is_inherited(sample);
     site->estimated_blocks += weight;
     site->estimated_bytes += weight * (double)bytes;

@@ -141,6 +141,8 @@ void *heap_realloc_miss(void *block, size_t size, const void *caller)
     bool has_run_out = is_watched && !count_down(size);
     if (is_watched)
         watcher_note_free(block);
+    else
+        watcher_note_resize(block, size);
     void *moved = unlikely(atomic_load_explicit(&attributes_are_in_use, memory_order_relaxed))
                       ? resize_with_attributes(block, size, caller)
                       : resize(block, size, caller);

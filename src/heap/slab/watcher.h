@@ -15,6 +15,7 @@ struct heap_watcher {
     /* Returns the next countdown, or 0 to leave it. */
     size_t (*on_miss)(void *block, size_t size, bool has_run_out, const void *caller);
     void (*on_free)(const void *block);
+    void (*on_resize)(const void *block, size_t size); /* within its size class */
     bool (*watches_in)(struct run run);
 };
 
@@ -31,6 +32,13 @@ static inline void watcher_note_free(const void *block)
     const struct heap_watcher *watcher = heap_watcher;
     if (unlikely(watcher))
         watcher->on_free(block);
+}
+
+static inline void watcher_note_resize(const void *block, size_t size)
+{
+    const struct heap_watcher *watcher = heap_watcher;
+    if (unlikely(watcher))
+        watcher->on_resize(block, size);
 }
 
 #endif
