@@ -13,7 +13,7 @@ test_packages=(libcmocka-dev libbenchmark-dev libgc-dev valgrind python3 python3
     python3-numpy python3-pandas graphicsmagick cppcheck cmake meson zsh ninja-build rocksdb-tools
     abigail-tools libpython3.11-testsuite stress-ng libtcc-dev liblmdb-dev libboost-dev
     bind9 varnish knot-resolver tcc duktape-dev libstb-dev linux-perf libdebuginfod1
-    w3m neko guile-3.0 nix-bin postgresql golang-go rustc)
+    w3m neko guile-3.0 nix-bin postgresql golang-go rustc strace)
 aarch64_packages=(gcc-aarch64-linux-gnu g++-aarch64-linux-gnu qemu-user-static)
 
 package_is_present() {

@@ -25,6 +25,7 @@ static void drop_privilege(void)
 __attribute__((constructor)) static void take_away(void)
 {
     const char *without = getenv("WITHOUT");
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* under Yama, every stop would be by signal */
     if (!without)
         return;
     if (strcmp(without, "privilege") == 0) {

@@ -1,7 +1,6 @@
 #include "gc/stop/stop_by_ptrace.h"
 
 #include <errno.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -22,7 +21,6 @@ enum phase { STARTING, READY, STOPPING, STOPPED, RESUMING };
 static struct {
     struct task task;
     struct scratch stack;
-    bool needs_permission; /* Yama lets a task trace its parent only if that names it */
     bool lacks_registers;
     enum stop_result result;
     _Atomic uint32_t phase;
@@ -164,7 +162,7 @@ static bool await_helper(enum phase phase)
     return true;
 }
 
-static enum stop_result try_to_stop(void)
+enum stop_result ptrace_stop(void)
 {
     helper.task.body = trace;
     helper.lacks_registers = false;
@@ -177,21 +175,8 @@ static enum stop_result try_to_stop(void)
     OS_CALL(tgkill, helper.task.id, helper.task.id, SIGCONT);
     if (!await_helper(STARTING))
         return STOP_LACKS_RESOURCES;
-    if (helper.needs_permission)
-        OS_CALL(prctl, PR_SET_PTRACER, helper.task.id);
     enter(STOPPING);
     return await_helper(STOPPING) ? helper.result : STOP_LACKS_RESOURCES;
-}
-
-/* Permission is given only if it has to be, since it replaces any that the program gave. */
-enum stop_result ptrace_stop(void)
-{
-    enum stop_result result = try_to_stop();
-    if (result != STOP_REFUSED || helper.needs_permission)
-        return result;
-    ptrace_resume();
-    helper.needs_permission = true;
-    return try_to_stop();
 }
 
 bool ptrace_has_lost_hold(void)

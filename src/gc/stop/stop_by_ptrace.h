@@ -1,6 +1,8 @@
 /*
  * Stops threads from a helper task that traces them. That reaches threads which block every signal,
  * and uses their stack only to finish a call that the kernel cannot resume.
+ *
+ * Yama refuses it. To name the helper with PR_SET_PTRACER would unseat the program's own choice.
  */
 #ifndef GC_STOP_STOP_BY_PTRACE_H
 #define GC_STOP_STOP_BY_PTRACE_H
