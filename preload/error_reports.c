@@ -42,7 +42,7 @@ static bool run_job(struct scene scene)
     programs_lowest = program.stack;
     uint64_t deadline = os_nanoseconds() + LONGEST_WAIT;
     for (size_t turn = 0; locks_held == 0 && os_nanoseconds() < deadline; turn++) {
-        if (report_job_prepare() && report_job_run(investigate, scene.context))
+        if (report_job_prepare() == 0 && report_job_run(investigate, scene.context))
             return true;
         os_back_off(turn);
     }

@@ -101,7 +101,7 @@ __attribute__((constructor(103))) static void prepare_for_interruptions(void)
         return;
     wrappers_install();
     bool has_jobs = options.sample_bytes || options.report_interval || current_mode->verify_at_exit;
-    if (!has_jobs || !report_job_prepare())
+    if (!has_jobs || report_job_prepare() != 0)
         return;
     if (options.sample_bytes > 0)
         answers_start();

@@ -10,6 +10,8 @@
 #include "cli/support.h"
 #include "cli/suppressions.h"
 #include "heap/base/options.h"
+#include "os/clock.h"
+#include "os/files.h"
 
 enum { EXIT_LEAKS = 23, DEFAULT_TOP = 20, DEFAULT_TIMEOUT_SECONDS = 120 };
 
@@ -20,8 +22,8 @@ static bool may_have_profile(enum job job)
     return job == JOB_PROFILE || job == JOB_REPORT;
 }
 
-static long parse_number(struct argp_state *state, const char *flag, const char *text, long least,
-                         long most)
+static long parse_whole(struct argp_state *state, const char *flag, const char *text, long least,
+                        long most)
 {
     char *rest;
     long value = strtol(text, &rest, 10);
@@ -69,20 +71,31 @@ static void take_operands(struct argp_state *state, struct arguments *arguments)
     state->next += count - 1;
 }
 
-/* pidof and pgrep give lists. */
+static uint64_t parse_duration(struct argp_state *state, const char *flag, const char *value)
+{
+    uint64_t duration =
+        phrase_duration(phrase_without_spaces((struct phrase){value, strlen(value)}));
+    if (!duration)
+        argp_error(state, "--%s takes a duration, such as 500ms, 30s or 5m", flag);
+    return duration;
+}
+
+/* pidof and pgrep give lists. A thread's id stands for its process. */
 static void take_pids(struct argp_state *state, char *list)
 {
     struct arguments *arguments = state->input;
     char *rest, *word = strtok_r(list, ", \t\r\n", &rest) ?: list;
-    for (; word; word = strtok_r(NULL, ", \t\r\n", &rest))
+    for (; word; word = strtok_r(NULL, ", \t\r\n", &rest)) {
+        long id = parse_whole(state, "pid", word, 1, INT_MAX);
         *APPEND(arguments->pids, arguments->pid_count) = arguments->pid =
-            (pid_t)parse_number(state, "pid", word, 1, INT_MAX);
+            (pid_t)os_read_field(path_with_number("/proc/", id, "/status").text, "Tgid:", 10, id);
+    }
 }
 
 static void finish(struct argp_state *state, struct arguments *arguments)
 {
     if (arguments->job == JOB_STATS && (!arguments->pid || arguments->operands))
-        argp_error(state, "give --pid PID, and for another period --watch=SECONDS");
+        argp_error(state, "give --pid PID, and for another period --watch=DURATION");
     if (arguments->job == JOB_HEAP && (!arguments->pid == !arguments->core || arguments->operands))
         argp_error(state, "give either --pid PID or --core FILE");
     if (arguments->job != JOB_STATS && arguments->pid_count > 1)
@@ -123,10 +136,7 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
         take_pids(state, value);
         break;
     case KEY_FOR:
-        arguments->window =
-            phrase_duration(phrase_without_spaces((struct phrase){value, strlen(value)}));
-        if (!arguments->window)
-            argp_error(state, "--for takes a duration, such as 500ms, 30s or 5m");
+        arguments->window = parse_duration(state, "for", value);
         break;
     case KEY_CORE:
         arguments->core = value;
@@ -148,7 +158,7 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
         suppressions_load(value);
         break;
     case 'w':
-        arguments->watch_seconds = value ? parse_number(state, "watch", value, 1, INT_MAX) : 1;
+        arguments->watch_period = value ? parse_duration(state, "watch", value) : SECOND;
         break;
     case KEY_JSON:
         arguments->as_json = true;
@@ -162,16 +172,16 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
             fail("%s: %s", value, strerror(errno));
         break;
     case KEY_ERROR_EXITCODE:
-        arguments->leak_status = parse_number(state, "error-exitcode", value, 0, 255);
+        arguments->leak_status = parse_whole(state, "error-exitcode", value, 0, 255);
         break;
     case KEY_FORCE:
         arguments->is_forced = true;
         break;
     case KEY_TIMEOUT:
-        arguments->timeout_seconds = parse_number(state, "timeout", value, 1, INT_MAX);
+        arguments->timeout_seconds = parse_whole(state, "timeout", value, 1, INT_MAX);
         break;
     case KEY_TOP:
-        arguments->view.top = parse_number(state, "top", value, 0, INT_MAX);
+        arguments->view.top = parse_whole(state, "top", value, 0, INT_MAX);
         break;
     case KEY_LIVE:
     case KEY_PEAK:

@@ -14,7 +14,7 @@ struct arguments {
     size_t pid_count;
     uint64_t window; /* nanoseconds */
     long timeout_seconds, leak_status;
-    unsigned watch_seconds; /* 0 for once */
+    uint64_t watch_period; /* in nanoseconds; 0 for once */
     bool as_json, is_forced, is_tree, shows_classes, shows_contents;
     bool fetches_symbols, switches_pools_off, replaces_libgc;
     const char *output, *base, *core, *debug_folder;

@@ -12,6 +12,7 @@
 #include "cli/progress.h"
 #include "cli/reader.h"
 #include "cli/support.h"
+#include "gc/base/failures.h"
 #include "os/clock.h"
 
 #define DEFAULT_WINDOW (10 * SECOND)
@@ -52,7 +53,8 @@ static bool ask(struct inquiry *inquiry, enum request_kind kind)
         fail("no thread of process %d has room on its stack to answer; `scalemm heap` needs none",
              inquiry->pid);
     if (error && error != ENOTSUP && error != EALREADY)
-        fail("process %d could not make its report: %s", inquiry->pid, strerror(error));
+        fail("process %d could not make its report: %s; `scalemm heap` needs nothing of it",
+             inquiry->pid, strerror(error));
     return !error;
 }
 
@@ -108,24 +110,39 @@ static void take_profile(struct inquiry *inquiry, uint64_t window, struct findin
         keep_growth(findings, &before);
 }
 
+/* Returns why the search could not be made, or "". */
+static const char *search(struct inquiry *inquiry, enum request_kind kind,
+                          struct findings *findings)
+{
+    *findings = findings_new();
+    take_report(inquiry, kind, findings);
+    return findings->process_count ? string_at(findings->processes[0].leaks.json, "failure") : "";
+}
+
+static void take_leaks(struct inquiry *inquiry, struct findings *findings)
+{
+    bool has_room = inquiry_has_room_for_copy(inquiry);
+    const char *failure = has_room ? search(inquiry, REQUEST_LEAKS, findings) : CANNOT_FORK;
+    if (strcmp(failure, CANNOT_FORK) == 0) {
+        tell("process %d %s, so the pause will be longer", inquiry->pid,
+             has_room ? "cannot fork" : "has too little memory left for a copy of itself");
+        failure = search(inquiry, REQUEST_LEAKS_IN_PLACE, findings);
+    }
+    if (*failure)
+        tell("`scalemm heap` needs nothing of the process, and lists its lost blocks too");
+    else if (strcmp(inquiry->remote.descriptor.mode, "plain") == 0)
+        tell("in mode plain blocks are neither cleared nor padded, so a stale word can hide a "
+             "leak. Take the figures as the least: a program that leaves parts of its blocks "
+             "unwritten can hide most or all of its leaks. Mode leaks misses far fewer");
+}
+
 void ask_process(const struct arguments *arguments, struct findings *findings)
 {
     struct inquiry inquiry;
     inquiry_open(&inquiry, arguments);
-    if (arguments->job == JOB_LEAKS && inquiry_has_room_for_copy(&inquiry)) {
-        take_report(&inquiry, REQUEST_LEAKS, findings);
-    } else if (arguments->job == JOB_LEAKS) {
-        tell("process %d has too little memory left for a copy of itself, so the pause will be "
-             "longer",
-             inquiry.pid);
-        take_report(&inquiry, REQUEST_LEAKS_IN_PLACE, findings);
-    } else {
+    if (arguments->job == JOB_LEAKS)
+        take_leaks(&inquiry, findings);
+    else
         take_profile(&inquiry, arguments->window, findings);
-    }
-    if (arguments->job == JOB_LEAKS && strcmp(inquiry.remote.descriptor.mode, "plain") == 0)
-        tell(
-            "in mode plain blocks are neither cleared nor padded, so a stale word can hide a leak, "
-            "and so can the end of a vector. Take the figures as the least; mode leaks misses far "
-            "fewer");
     remote_close(&inquiry.remote);
 }

@@ -62,7 +62,7 @@ static void put_round(FILE *out, const struct arguments *arguments, struct round
                       struct round earlier)
 {
     char text[40];
-    if (arguments->watch_seconds && !arguments->as_json &&
+    if (arguments->watch_period && !arguments->as_json &&
         strftime(text, sizeof text, "%F %T", localtime(&(time_t){time(NULL)})))
         fprintf(out, "== %s\n", text);
     for (size_t i = 0; i < round.count; i++) {
@@ -71,7 +71,7 @@ static void put_round(FILE *out, const struct arguments *arguments, struct round
         else
             stats_put_text(out, &round.all[i], find(earlier, round.all[i].remote.pid),
                            arguments->shows_classes);
-        if (!arguments->as_json && (round.count > 1 || arguments->watch_seconds))
+        if (!arguments->as_json && (round.count > 1 || arguments->watch_period))
             fputc('\n', out);
     }
     if (round.count > 1)
@@ -88,11 +88,11 @@ int show_stats(const struct arguments *arguments, FILE *out)
         put_round(out, arguments, round, earlier);
         for (size_t i = 0; i < round.count; i++)
             was_active |= round.all[i].is_active;
-        if (!arguments->watch_seconds)
+        if (!arguments->watch_period)
             break;
         free(earlier.all);
         earlier = round;
-        sleep(arguments->watch_seconds);
+        nap(arguments->watch_period);
     }
     free(earlier.all);
     free(round.all);

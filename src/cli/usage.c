@@ -34,7 +34,7 @@ static const struct flag flags[] = {
      "Show how a block of each type begins, which may be secret", NULL},
     {HEAP, KEY_TOP, "top", "N", "Show the N largest of each list as text (default: 10)", NULL},
     {STATS, KEY_JSON, "json", NULL, "Write one line of JSON for each process", NULL},
-    {STATS, 'w', "watch", "SECONDS", "Repeat so often (default: 1) until the process ends", NULL},
+    {STATS, 'w', "watch", "DURATION", "Repeat so often (default: 1s) until the process ends", NULL},
     {LEAKS | PROFILE | HEAP, KEY_TIMEOUT, "timeout", "SECONDS",
      "Wait so long for its answer (default: 120)", NULL},
     {LEAKS | PROFILE | HEAP, KEY_FORCE, "force", NULL,

@@ -151,9 +151,11 @@ void answers_start(void)
 void answers_give(const ucontext_t *context)
 {
     uint64_t ticket = requests.asked;
-    if (atomic_exchange(&requests.heard, ticket) != ticket &&
-        !(report_job_prepare() && report_job_run(serve, context)))
-        answer(ticket, EAGAIN, -1);
+    if (atomic_exchange(&requests.heard, ticket) == ticket)
+        return;
+    int error = report_job_prepare();
+    if (error || !report_job_run(serve, context))
+        answer(ticket, error ?: EAGAIN, -1);
 }
 
 void answers_after_fork_in_child(void)

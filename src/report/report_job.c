@@ -20,20 +20,20 @@ static struct {
 } runner;
 
 /* A handler must not wait for the lock, whose holder may be waiting for this thread to stop. */
-bool report_job_prepare(void)
+int report_job_prepare(void)
 {
     if (runner.process)
-        return true;
+        return 0;
     if (locks_held > 0)
-        return false;
+        return EAGAIN;
     if (!locks_are_needed())
         lock_acquire(&collector_lock);
     else if (!lock_try(&collector_lock))
-        return false;
+        return EAGAIN;
     if (scratch_reserve(&runner.stack, STACK_BYTES))
         runner.process = (int)OS_CALL(getpid, 0);
     lock_release(&collector_lock);
-    return runner.process;
+    return runner.process ? 0 : ENOMEM;
 }
 
 static bool take(void)

@@ -9,8 +9,8 @@
 
 #include "gc/core/inspection.h"
 
-/* Without it, no job runs. It may be repeated, and in a signal handler. */
-bool report_job_prepare(void);
+/* Without it, no job runs. It may be repeated, and in a signal handler. 0, EAGAIN or ENOMEM. */
+int report_job_prepare(void);
 
 /*
  * False if another job is running, if the thread is at work under a lock of ours, or in a child

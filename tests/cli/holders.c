@@ -5,9 +5,13 @@
  *   vectors        fills two tables, and loses a third, with vectors whose buffers lie side by side
  *   buckets        fills a table whose words look like vectors, and are not
  *   map            maps a terabyte of a small file, shared
+ *   stale          loses blocks, whose addresses stay in the unwritten part of others
+ *   exhaust        lets itself map no more
  *   edge FROM TO   adds a pointer between nodes; a negative number is one of the globals
  *   confine        installs a seccomp filter that kills it for forking
+ *   refuse         installs one under which forking fails
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -21,6 +25,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -133,6 +138,18 @@ static NOINLINE void fill_buckets(void)
     }
 }
 
+static char *volatile buffers[1000];
+
+static NOINLINE void leave_stale_words(void)
+{
+    for (int i = 0; i < 1000; i++) {
+        void *volatile *temporary = malloc(64);
+        temporary[5] = calloc(1, 1000);
+        free((void *)temporary);
+        buffers[i] = malloc(64);
+    }
+}
+
 static void map_much(void)
 {
     if (mmap(NULL, (size_t)1 << 40, PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -180,12 +197,11 @@ static NOINLINE void wipe_stack(void)
     explicit_bzero(area, sizeof area);
 }
 
-static void confine(void)
+static void answer_forks_with(unsigned verdict)
 {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 1), BPF_STMT(BPF_RET | BPF_K, verdict),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
         syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
@@ -203,12 +219,18 @@ int main(void)
             fill_vectors();
         if (strcmp(line, "buckets\n") == 0)
             fill_buckets();
+        if (strcmp(line, "stale\n") == 0)
+            leave_stale_words();
+        if (strcmp(line, "exhaust\n") == 0)
+            setrlimit(RLIMIT_AS, &(struct rlimit){0, 0});
         if (strcmp(line, "map\n") == 0)
             map_much();
         if (strncmp(line, "edge ", 5) == 0)
             add_edge(line + 5);
         if (strcmp(line, "confine\n") == 0)
-            confine();
+            answer_forks_with(SECCOMP_RET_KILL_PROCESS);
+        if (strcmp(line, "refuse\n") == 0)
+            answer_forks_with(SECCOMP_RET_ERRNO | EAGAIN);
         wipe_stack();
         puts("ready");
         fflush(stdout);

@@ -205,6 +205,7 @@ static void find_heap(struct image *image)
         fail("%s is of a process that did not run on scalemm, or lacks its private memory: "
              "/proc/PID/coredump_filter must have its lowest bit set",
              core.path);
+    image_require_readable_mode(remote);
 }
 
 static void check_header(int fd)

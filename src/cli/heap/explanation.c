@@ -83,7 +83,7 @@ json_t *explanation_make(const struct arguments *arguments)
     struct loaded_files files = loaded_files_find(&image);
     struct graph graph = {.types.files = &files};
     graph_read_blocks(&graph, &image);
-    graph_read_roots(&graph, &files);
+    size_t mapped_bytes = graph_read_roots(&graph, &files);
     if (!arguments->core)
         process_image_close(&process, &image);
 
@@ -98,6 +98,8 @@ json_t *explanation_make(const struct arguments *arguments)
         graph.blocks.is_damaged, "holders", holders_as_json(&graph, &dominators), "types",
         types_as_json(&graph, arguments->shows_contents), "unreached",
         unreached_as_json(&graph, &dominators));
+    if (!arguments->core) /* which stores untouched pages too */
+        json_object_set_new(explanation, "outside_bytes", json_integer((json_int_t)mapped_bytes));
     sort_lists(explanation);
     progress_end();
     return explanation;
@@ -186,6 +188,9 @@ void explanation_keep_growth(json_t *explanation, const json_t *base)
 {
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         subtract_tree(json_object_get(explanation, lists[i]), json_object_get(base, lists[i]));
+    json_integer_set(json_object_get(explanation, "outside_bytes"),
+                     (json_int_t)excess(count_at(explanation, "outside_bytes"),
+                                        count_at(base, "outside_bytes")));
     json_object_set_new(explanation, "growth", json_true());
     sort_lists(explanation);
 }

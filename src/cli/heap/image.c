@@ -4,6 +4,14 @@
 
 #include "cli/support.h"
 
+void image_require_readable_mode(const struct remote *remote)
+{
+    if (strcmp(remote->descriptor.mode, "check") == 0)
+        fail("process %d is in mode check, which holds freed blocks back and puts red zones before "
+             "the others: `scalemm heap` reads any other mode",
+             remote->pid);
+}
+
 void image_add_thread(struct image *image, int id, const void *registers)
 {
     *APPEND(image->threads, image->thread_count) = (struct stopped_thread){

@@ -19,6 +19,9 @@ struct image {
     size_t register_count;
 };
 
+/* Before the heap is read. It ends the command if the answer would be wrong. */
+void image_require_readable_mode(const struct remote *remote);
+
 /* For what registers_read() writes. */
 void image_add_thread(struct image *image, int id, const void *registers);
 void image_add_registers(struct image *image, const void *start, size_t bytes);

@@ -186,7 +186,8 @@ static enum obstacle take_copy(struct inquiry *inquiry, struct image *image)
     heartbeat_end();
     if (!error)
         inquiry_tidy(inquiry);
-    return error == EPERM   ? HAS_FILTER
+    return error == ENOMEM  ? LACKS_MEMORY
+           : error == EPERM ? HAS_FILTER
            : error == ECOMM ? LACKS_SIGNAL
            : error          ? COPY_FAILED
                             : COPY_IS_UNREADABLE;
@@ -225,6 +226,7 @@ void process_image_open(const struct arguments *arguments, struct process_image 
     struct inquiry *inquiry = &process->inquiry;
     *process = (struct process_image){.source = COPY};
     inquiry_open(inquiry, arguments);
+    image_require_readable_mode(&inquiry->remote);
     *image = (struct image){.remote = inquiry->remote, .program = ""};
     os_each_line(path_with_number("/proc/", inquiry->pid, "/comm").text, read_name,
                  &image->program);

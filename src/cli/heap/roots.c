@@ -27,6 +27,7 @@ struct search {
     const struct range *variable; /* that the last pointer among globals was in */
     uintptr_t last_place;         /* of that pointer */
     const char *variable_name;
+    size_t mapped_bytes;
 };
 
 static void add_target(struct search *search, const char *name, uint32_t block, bool may_be_end)
@@ -144,14 +145,27 @@ static void search_threads(struct search *search)
         scan_copy(&search->scan, 0, (const char *)&image->registers[i], sizeof(uintptr_t));
 }
 
+static void count_mapped(struct extent extent, void *context)
+{
+    ((struct search *)context)->mapped_bytes += extent_bytes(extent);
+}
+
+static void count_written(struct extent extent, void *context)
+{
+    image_each_written(((struct search *)context)->scan.image, extent, count_mapped, context);
+}
+
 static void search_mappings(struct search *search)
 {
     const struct image *image = search->scan.image;
     begin_rank(search, RANK_MAPPING);
-    for (const struct area *area = image->areas; area < image->areas + image->area_count; area++)
+    for (const struct area *area = image->areas; area < image->areas + image->area_count; area++) {
         search_in(search, area->extent,
                   *area->path ? formatted("mapping %s", as_utf8(area->path))
                               : "memory that the program mapped itself");
+        if (!*area->path)
+            extents_each_outside(&search->searched, area->extent, count_written, search);
+    }
 }
 
 /* A private heap's blocks are freed with it, so they need no pointer. Nor do uncollectable ones. */
@@ -171,7 +185,7 @@ static void search_private_heaps(struct search *search)
     }
 }
 
-void graph_read_roots(struct graph *graph, const struct loaded_files *files)
+size_t graph_read_roots(struct graph *graph, const struct loaded_files *files)
 {
     struct search search = {.graph = graph,
                             .files = files,
@@ -184,4 +198,5 @@ void graph_read_roots(struct graph *graph, const struct loaded_files *files)
     search_private_heaps(&search);
     json_decref(search.numbers);
     free(search.searched.items);
+    return search.mapped_bytes;
 }

@@ -4,7 +4,8 @@
 
 #include "cli/heap/graph.h"
 
-/* For a graph whose blocks have been read. */
-void graph_read_roots(struct graph *graph, const struct loaded_files *files);
+/* For a graph whose blocks have been read. Returns the bytes that it has searched in anonymous
+ * mappings. */
+size_t graph_read_roots(struct graph *graph, const struct loaded_files *files);
 
 #endif

@@ -88,6 +88,21 @@ static void put_list(const struct text *text, const json_t *list, const char *ti
         fprintf(text->out, "Smaller ones left out: %zu. --top shows more.\n", count - text->top);
 }
 
+static void put_remarks(const struct text *text, const json_t *explanation)
+{
+    const json_t *first_holder = json_array_get(json_object_get(explanation, "holders"), 0);
+    uint64_t outside = count_at(explanation, "outside_bytes");
+    if (outside > MIB + sum_at(json_object_get(explanation, "types"), "bytes"))
+        fprintf(text->out,
+                "\nMore lies outside the heap: %s%s that the program mapped itself, as Python and "
+                "PHP do for small objects.\n",
+                text->sign, size_in_words(outside).text);
+    if (strstr(string_at(first_holder, "name"), "+0x") && !module_files_are_fetched())
+        fputs(
+            "\nThe first holder has no name: install its debugging symbols, or add --debuginfod.\n",
+            text->out);
+}
+
 static void put_text(FILE *out, const json_t *explanation, size_t top)
 {
     bool is_growth = json_is_true(json_object_get(explanation, "growth"));
@@ -102,13 +117,12 @@ static void put_text(FILE *out, const json_t *explanation, size_t top)
     put_list(&text, json_object_get(explanation, "holders"), "Held", "Holder, and what it holds");
     put_list(&text, json_object_get(explanation, "unreached"), "Reached by nothing",
              "Lost blocks, and what they hold");
+    if (strcmp(string_at(explanation, "mode"), "plain") == 0)
+        fputs("That is the least: in mode plain, stale words can keep most or all leaks among the "
+              "held blocks.\n",
+              out);
     put_list(&text, json_object_get(explanation, "types"), "All blocks", "Type");
-    if (strstr(string_at(json_array_get(json_object_get(explanation, "holders"), 0), "name"),
-               "+0x") &&
-        !module_files_are_fetched())
-        fputs(
-            "\nThe first holder has no name: install its debugging symbols, or add --debuginfod.\n",
-            out);
+    put_remarks(&text, explanation);
 }
 
 void write_explanation(FILE *out, const json_t *explanation, const struct arguments *arguments)

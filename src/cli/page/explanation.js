@@ -39,7 +39,11 @@ fill(document.body, {}, [
           report.growth && "growth since an earlier result",
           report.damaged && "the heap's own tables are damaged"].filter(Boolean).join(" \u00b7 ")),
     html("div", {class: "tiles"}, amount("All blocks", types), amount("Held", holders),
-         amount("Reached by nothing", unreached, unreached.length ? "bad" : "good")),
+         amount("Reached by nothing", unreached, unreached.length ? "bad" : "good"),
+         report.outside_bytes > 0 &&
+             tile("Outside the heap", sign + size(report.outside_bytes), "mapped by the program")),
+    report.mode === "plain" &&
+        note("In mode plain, stale words can keep most or all leaks among the held blocks."),
     card("holders", "Holders", note("Each keeps these bytes alive. Open one to see what they are."),
          tree(holders, whole)),
     unreached.length > 0 && card("unreached", "Reached by nothing",

@@ -84,7 +84,7 @@ const char *world_copy(int kept_fd, void (*first)(void), int *copy)
 {
     int id = os_copy_process(kept_fd, first);
     if (id < 0)
-        return "the process cannot fork";
+        return CANNOT_FORK;
     if (id > 0 && !world_is_still()) {
         struct task task = {.id = id};
         task_kill(&task);
