@@ -12,8 +12,8 @@
 #include "cli/progress.h"
 #include "cli/reader.h"
 #include "cli/support.h"
-#include "gc/base/failures.h"
 #include "os/clock.h"
+#include "os/process_copy.h"
 
 #define DEFAULT_WINDOW (10 * SECOND)
 

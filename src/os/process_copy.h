@@ -9,4 +9,7 @@
  */
 int os_copy_process(int kept_fd, void (*first)(void));
 
+/* The failure that a report then gives. */
+#define CANNOT_FORK "the process cannot fork"
+
 #endif

@@ -6,6 +6,5 @@
 #define LACK_OF_SIGNALS "the signal mask or handlers cannot be set"
 #define MARKER_WAS_LOST "a marker was killed"
 #define WORLD_WAS_LET_GO "the threads' tracer was killed"
-#define CANNOT_FORK "the process cannot fork"
 
 #endif
