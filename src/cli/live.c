@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/growth.h"
@@ -58,6 +59,14 @@ static bool ask(struct inquiry *inquiry, enum request_kind kind)
     return !error;
 }
 
+/* A copy writes its report after the process has answered, and so cannot tell of a failure. */
+static bool has_reached_size_limit(int report, pid_t pid)
+{
+    struct rlimit limit;
+    return prlimit(pid, RLIMIT_FSIZE, NULL, &limit) == 0 &&
+           (rlim_t)lseek(report, 0, SEEK_END) >= limit.rlim_cur;
+}
+
 static void take_report(struct inquiry *inquiry, enum request_kind kind, struct findings *findings)
 {
     int report = -1;
@@ -75,6 +84,10 @@ static void take_report(struct inquiry *inquiry, enum request_kind kind, struct 
     const char *fault = read_report(report, findings);
     if (kind == REQUEST_LEAKS)
         inquiry_tidy(inquiry);
+    if (fault && has_reached_size_limit(report, inquiry->pid))
+        fail("the RLIMIT_FSIZE of process %d is too low for its report; `scalemm heap` needs "
+             "nothing of it",
+             inquiry->pid);
     if (fault)
         fail("the answer of process %d: %s", inquiry->pid, fault);
     close(report);
