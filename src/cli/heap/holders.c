@@ -5,6 +5,8 @@
 #include "cli/heap/groups.h"
 #include "cli/support.h"
 
+#define SOUGHT UINT32_MAX
+
 static const char *const rank_names[RANK_COUNT] = {"global",   "thread-local", "stack",
                                                    "register", "mapping",      "private heap"};
 
@@ -22,22 +24,53 @@ static ALWAYS_INLINE void prefetch_queue(const struct graph *graph, const uint32
         __builtin_prefetch(&nearest[*edges.next]);
 }
 
-/* By node, and breadth first within each rank. No root's node is 0 if there is any block. */
-static uint32_t *nearest_roots(const struct graph *graph)
+/* Marks the blocks that the roots of one rank share, and returns their count. */
+static size_t seek_shared(const struct graph *graph, const struct dominators *dominators,
+                          uint32_t *nearest, uint32_t first_root, uint32_t end_root)
+{
+    uint32_t end =
+        end_root < graph_nodes(graph) ? dominators->positions[end_root] : dominators->count;
+    size_t count = 0;
+    for (uint32_t position = dominators->positions[first_root]; position < end; position++)
+        if (dominators->immediate[position] == 0 &&
+            dominators->nodes[position] < graph->blocks.count) {
+            nearest[dominators->nodes[position]] = SOUGHT;
+            count++;
+        }
+    return count;
+}
+
+/*
+ * Breadth first from the roots in the queue. It may stray among the blocks of an earlier rank, but
+ * those lead to none that is sought.
+ */
+static void find_sought(const struct graph *graph, uint32_t *nearest, const uint32_t *next,
+                        uint32_t *end, size_t sought)
+{
+    for (; sought > 0; next++) {
+        prefetch_queue(graph, nearest, next, end);
+        for (struct edges edges = edges_of(graph, *next); edges.next < edges.end; edges.next++) {
+            uint32_t known = nearest[*edges.next];
+            sought -= known == SOUGHT;
+            if (known == 0 || known == SOUGHT)
+                nearest[ *end++ = *edges.next] = nearest[*next];
+        }
+    }
+}
+
+/* By node, for the shared blocks. No root's node is 0 if there is any block. */
+static uint32_t *nearest_roots(const struct graph *graph, const struct dominators *dominators)
 {
     uint32_t *nearest = allocate(graph_nodes(graph), sizeof *nearest);
-    uint32_t *queue = allocate(graph_nodes(graph), sizeof *queue), *next = queue, *end = queue;
+    uint32_t *queue = allocate(graph_nodes(graph), sizeof *queue), *end = queue;
     for (uint32_t i = 0; i < graph->root_count; i++) {
         uint32_t root = *end++ = graph->blocks.count + i;
         nearest[root] = root;
         if (i + 1 < graph->root_count && graph->roots[i + 1].rank == graph->roots[i].rank)
             continue;
-        for (; next < end; next++) {
-            prefetch_queue(graph, nearest, next, end);
-            for (struct edges edges = edges_of(graph, *next); edges.next < edges.end; edges.next++)
-                if (nearest[*edges.next] == 0)
-                    nearest[ *end++ = *edges.next] = nearest[*next];
-        }
+        size_t sought = seek_shared(graph, dominators, nearest, queue[0], root + 1);
+        find_sought(graph, nearest, queue, end, sought);
+        end = queue;
     }
     free(queue);
     return nearest;
@@ -46,7 +79,7 @@ static uint32_t *nearest_roots(const struct graph *graph)
 json_t *holders_as_json(const struct graph *graph, const struct dominators *dominators)
 {
     struct groups groups = {.graph = graph};
-    uint32_t *nearest = nearest_roots(graph);
+    uint32_t *nearest = nearest_roots(graph, dominators);
     uint32_t *by_position = allocate(dominators->count, sizeof *by_position);
     for (size_t i = 0; i < 2 * graph->root_count; i++)
         groups_add_top(&groups,
