@@ -17,6 +17,7 @@ scalemm_SOURCES = \
 	src/cli/progress.c src/cli/progress.h src/cli/ranges.c src/cli/ranges.h src/cli/reader.c \
 	src/cli/reader.h src/cli/remote.c src/cli/remote.h src/cli/remote_heap.c src/cli/remote_heap.h \
 	src/cli/remote_lists.c src/cli/remote_lists.h src/cli/residence.c src/cli/residence.h \
+	src/cli/container.c src/cli/container.h \
 	src/cli/cut_calls.c src/cli/cut_calls.h src/cli/file_kinds.c src/cli/file_kinds.h \
 	src/cli/stale_calls.c src/cli/stale_calls.h \
 	src/cli/rest_plan.c src/cli/rest_plan.h src/cli/resume.c src/cli/resume.h \

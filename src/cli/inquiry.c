@@ -8,6 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "cli/container.h"
 #include "cli/remote_heap.h"
 #include "cli/stale_calls.h"
 #include "cli/support.h"
@@ -87,29 +88,6 @@ static bool await_ticket(const struct inquiry *inquiry, const void *field)
     return false;
 }
 
-static void add_line(const char *line, void *text)
-{
-    *(char **)text = formatted("%s%s\n", *(char **)text, line);
-}
-
-/* Its mounts and its control groups. */
-static char *container_of(const char *folder)
-{
-    char link[64] = "", *text = link;
-    if (readlink(formatted("%s/ns/mnt", folder), link, sizeof link - 1) < 0)
-        return formatted("%s", folder);
-    os_each_line(formatted("%s/cgroup", folder), add_line, &text);
-    return formatted("%s", text);
-}
-
-/* A process in our container, with no more filters than we have, has the container's. */
-static uint64_t shared_confinement(const struct remote *remote)
-{
-    return strcmp(container_of("/proc/self"), container_of(remote->task_folder)) == 0
-               ? confinement_in("/proc/self/status")
-               : 0;
-}
-
 bool inquiry_has_room_for_copy(const struct inquiry *inquiry)
 {
     const char *task = inquiry->remote.task_folder;
@@ -133,7 +111,7 @@ void inquiry_open(struct inquiry *inquiry, const struct arguments *arguments)
     inquiry->has_handler = INQUIRY_GET(inquiry, is_served);
     inquiry->most_confinement = arguments->is_forced   ? UINT64_MAX
                                 : inquiry->has_handler ? INQUIRY_GET(inquiry, first_confinement)
-                                                       : shared_confinement(&inquiry->remote);
+                                                       : container_confinement(&inquiry->remote);
 }
 
 static bool post(struct inquiry *inquiry, enum request_kind kind)

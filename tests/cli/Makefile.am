@@ -5,7 +5,7 @@ cli_scripts = tests/cli/run.test tests/cli/report.test tests/cli/page.test \
 	tests/cli/unharmed.test tests/cli/culprits.test tests/cli/endings.test \
 	tests/cli/sanitizer.test tests/cli/stacks.test tests/cli/completion.test
 EXTRA_DIST += tests/cli/command.py tests/cli/planted.c tests/cli/planted.cc tests/cli/plugin.c \
-	tests/cli/running.py tests/cli/bystander.c tests/cli/holders.c tests/cli/shop.cc \
+	tests/cli/running.py tests/cli/bystander.c tests/cli/confining.c tests/cli/holders.c tests/cli/shop.cc \
 	tests/cli/signalled.c \
 	tests/cli/awkward.c tests/cli/endings.c tests/cli/residue.c tests/cli/sanitized.cc \
 	tests/cli/service.c tests/cli/store.test $(cli_scripts)
