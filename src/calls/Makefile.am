@@ -13,6 +13,7 @@ core_sources += \
 	src/calls/resumption.c src/calls/resumption.h \
 	src/calls/rings.c src/calls/rings.h \
 	src/calls/timeouts.c src/calls/timeouts.h \
+	src/calls/transfer_plan.c src/calls/transfer_plan.h \
 	src/calls/transfers.c src/calls/transfers.h \
 	src/calls/waits.c src/calls/waits.h \
 	src/calls/wrappers.c src/calls/wrappers.h

@@ -16,10 +16,9 @@ static struct attempt receive_with_control(const struct system_call *step, struc
     struct attempt attempt = os_attempt(&(struct system_call){
         .number = SYS_recvmsg,
         .arguments = {step->arguments[0], (uintptr_t)&message, step->arguments[3]}});
-    if (attempt.result > 0) {
+    if (attempt.result > 0)
         receipt->msg_controllen = message.msg_controllen ?: receipt->msg_controllen;
-        receipt->msg_flags |= message.msg_flags;
-    }
+    receipt->msg_flags |= message.msg_flags;
     return attempt;
 }
 
@@ -29,6 +28,13 @@ size_t ancillary_room_of(const struct msghdr *message)
     return os_is_readable((uintptr_t)&receipt->seal) && receipt->seal == receipt_seal(receipt)
                ? receipt->control_room
                : 0;
+}
+
+/* A local socket that names senders cuts those off too, when there is no room for them. */
+bool ancillary_ends_receipt(int fd, const struct msghdr *receipt)
+{
+    return has_descriptors(receipt) || (receipt->msg_flags & MSG_CTRUNC && socket_is_local(fd) &&
+                                        !socket_option(fd, SO_PASSCRED, 0));
 }
 
 /* The kernel puts them first. */
@@ -74,6 +80,8 @@ static struct attempt await_same_sender(const struct system_call *step,
 struct attempt ancillary_receive(const struct system_call *step, struct pieces *pieces,
                                  struct msghdr *receipt)
 {
+    if (!receipt->msg_control)
+        return receive_with_control(step, pieces, receipt, 0);
     size_t room = ancillary_room_of(receipt);
     if (room > 0) {
         struct attempt same = await_same_sender(step, receipt);

@@ -1,4 +1,4 @@
-/* The steps with which a thread finishes a recvmsg that takes ancillary data. */
+/* The steps with which a thread finishes a recvmsg, which may bring ancillary data. */
 #ifndef CALLS_ANCILLARY_H
 #define CALLS_ANCILLARY_H
 
@@ -13,6 +13,9 @@ struct pieces {
 
 /* The size of the buffer for ancillary data, or 0 unless the header is our wrapper's. */
 size_t ancillary_room_of(const struct msghdr *message);
+
+/* A receipt ends with the byte that brings descriptors, whether or not it had room for them. */
+bool ancillary_ends_receipt(int fd, const struct msghdr *receipt);
 
 /*
  * Takes the place of `step`, a recvfrom, and notes in `receipt` what came with the bytes. It gives

@@ -44,14 +44,20 @@ long await_descriptor(const struct descriptors *used, int fd, short events, uint
     return attempt.result > 0 ? source.revents : attempt.result;
 }
 
+uint64_t next_probe(uint64_t since, uint64_t deadline)
+{
+    uint64_t now = time_now();
+    return min_size(deadline,
+                    now + clamp_size(excess(now, since) / 8, MILLISECOND, BETWEEN_PROBES));
+}
+
 /* A full socket does not poll as ready when only its sending is shut down, so it is probed. */
 long await_local_room(const struct descriptors *used, int fd, uint64_t deadline)
 {
     struct system_call probe = {.number = SYS_sendto,
                                 .arguments = {fd, 0, 0, MSG_DONTWAIT | MSG_NOSIGNAL}};
     for (;;) {
-        uint64_t next = min_size(deadline, time_now() + BETWEEN_PROBES);
-        long came = await_descriptor(used, fd, POLLOUT, next);
+        long came = await_descriptor(used, fd, POLLOUT, next_probe(0, deadline));
         if (came != 0)
             return came > 0 && came & POLLHUP ? -EPIPE : came;
         if (attempt_on(used, &probe).result == -EPIPE)

@@ -21,7 +21,11 @@ struct attempt attempt_on(const struct descriptors *used, const struct system_ca
  */
 long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline);
 
-/* The same for output to a local stream socket. It returns -EPIPE once that is shut down. */
+/* When to look next for what polling cannot show. Looks get rarer as the wait goes on. */
+uint64_t next_probe(uint64_t since, uint64_t deadline);
+
+/* As await_descriptor(), for output to a local stream socket. It returns -EPIPE once that is shut
+ * down. */
 long await_local_room(const struct descriptors *used, int fd, uint64_t deadline);
 
 bool descriptor_blocks(int fd);

@@ -14,21 +14,23 @@ static struct mmsghdr *last_message(const struct system_call *call, long result)
     return (struct mmsghdr *)call->arguments[1] + result - 1;
 }
 
-/* On a stream, sendmmsg counts a message of which it has sent only a part. */
-static struct system_call last_send(const struct system_call *call, long result)
+/* On a stream, a message counts although only a part of it has moved. */
+static struct system_call last_transfer(const struct system_call *call, long result)
 {
-    return (struct system_call){.number = SYS_sendmsg,
+    return (struct system_call){.number = call->number == SYS_sendmmsg ? SYS_sendmsg : SYS_recvmsg,
                                 .arguments = {call->arguments[0],
                                               (uintptr_t)&last_message(call, result)->msg_hdr,
-                                              call->arguments[3]}};
+                                              call->arguments[3] & ~MSG_WAITFORONE}};
 }
 
-static bool has_sent_a_part(const struct system_call *call, long result)
+static bool has_moved_a_part(const struct system_call *call, long result)
 {
-    if (call->number != SYS_sendmmsg || result <= 0)
+    bool may_have_waited =
+        call->number == SYS_recvmmsg && (result == 1 || !(call->arguments[3] & MSG_WAITFORONE));
+    if (!(call->number == SYS_sendmmsg || may_have_waited) || result <= 0)
         return false;
-    struct system_call send = last_send(call, result);
-    return transfer_is_short(&send, last_message(call, result)->msg_len);
+    struct system_call last = last_transfer(call, result);
+    return transfer_is_short(&last, last_message(call, result)->msg_len);
 }
 
 static bool lacks_items(const struct system_call *call, long result)
@@ -50,19 +52,20 @@ static bool lacks_items(const struct system_call *call, long result)
 
 bool batch_is_short(const struct system_call *call, long result)
 {
-    return lacks_items(call, result) || has_sent_a_part(call, result);
+    return lacks_items(call, result) || has_moved_a_part(call, result);
 }
 
-/* Returns whether the last message is whole now. */
+/* Returns whether the next message would have followed. A receipt may be short by right. */
 static bool finish_last_message(const struct system_call *call, long result,
                                 struct call_history history)
 {
-    if (has_sent_a_part(call, result)) {
-        struct system_call send = last_send(call, result);
-        struct mmsghdr *last = last_message(call, result);
-        last->msg_len = (unsigned)transfer_finish(&send, last->msg_len, history);
-    }
-    return !has_sent_a_part(call, result);
+    if (!has_moved_a_part(call, result))
+        return true;
+    struct system_call transfer = last_transfer(call, result);
+    struct mmsghdr *last = last_message(call, result);
+    struct transfer_end end = transfer_finish(&transfer, last->msg_len, history);
+    last->msg_len = end.result > 0 ? (unsigned)end.result : last->msg_len;
+    return call->number == SYS_recvmmsg ? !end.was_interrupted : !has_moved_a_part(call, result);
 }
 
 static bool was_cut(const struct system_call *call)
@@ -92,15 +95,32 @@ static void skip(struct system_call *call, size_t count)
     }
 }
 
+/* Each message has the whole timeout. An error that ends a batch is kept for the next call. */
+static struct attempt move_more(const struct system_call *rest, struct call_history history)
+{
+    if (rest->number == SYS_sendmmsg || rest->number == SYS_recvmmsg)
+        history.start = time_now();
+    if (rest->number == SYS_recvmmsg) {
+        long came = await_descriptor(history.descriptors, (int)rest->arguments[0], POLLIN,
+                                     wait_deadline(rest, history));
+        if (came <= 0 || came & POLLERR)
+            return (struct attempt){0};
+    }
+    return wait_to_end(rest, history);
+}
+
 long batch_finish(const struct system_call *call, long result, struct call_history history)
 {
     struct system_call rest = *call;
-    for (long last = result; finish_last_message(&rest, last, history) &&
-                             !closings_include(history.descriptors) && lacks_items(&rest, last) &&
-                             was_cut(&rest);) {
-        skip(&rest, last);
-        last = wait_to_end(&rest, history).result;
-        result += last > 0 ? last : 0;
+    for (struct attempt last = {result, true}; last.is_marked && last.result > 0;) {
+        bool lacks = !closings_include(history.descriptors) && lacks_items(&rest, last.result) &&
+                     was_cut(&rest);
+        if (!finish_last_message(&rest, last.result, history) || !lacks ||
+            closings_include(history.descriptors))
+            break;
+        skip(&rest, last.result);
+        last = move_more(&rest, history);
+        result += last.result > 0 ? last.result : 0;
     }
     return result;
 }

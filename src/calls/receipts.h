@@ -41,15 +41,14 @@ static inline uintptr_t receipt_seal(const void *place)
     return (uintptr_t)place ^ 0x9e3779b97f4a7c15;
 }
 
-/* A receipt ends with the byte that brings descriptors. */
-static inline bool has_ended_for_descriptors(const struct msghdr *message)
+static inline bool has_descriptors(const struct msghdr *message)
 {
     for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
          part = CMSG_NXTHDR((struct msghdr *)message, part))
         if (part->cmsg_level == SOL_SOCKET &&
             (part->cmsg_type == SCM_RIGHTS || part->cmsg_type == SCM_PIDFD))
             return true;
-    return message->msg_flags & MSG_CTRUNC;
+    return false;
 }
 
 #endif

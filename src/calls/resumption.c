@@ -120,7 +120,7 @@ static long finish(const struct system_call *call, long result, struct call_hist
         result = last.result;
         history.interruption = time_now();
     }
-    return transfer_is_short(call, result) ? transfer_finish(call, result, history)
+    return transfer_is_short(call, result) ? transfer_finish(call, result, history).result
                                            : batch_finish(call, result, history);
 }
 

@@ -20,7 +20,13 @@ static inline int flags_of_later_send(uintptr_t flags)
 bool transfer_is_short(const struct system_call *call, long result);
 bool transfer_is_short_output(const struct system_call *call, long result);
 
-/* For such a call. Returns the result that it would have had. */
-long transfer_finish(const struct system_call *call, long result, struct call_history history);
+struct transfer_end {
+    long result;          /* that the call would have had */
+    bool was_interrupted; /* a signal of the program's has ended a wait for input */
+};
+
+/* For such a call. */
+struct transfer_end transfer_finish(const struct system_call *call, long result,
+                                    struct call_history history);
 
 #endif

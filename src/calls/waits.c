@@ -58,14 +58,17 @@ static struct system_call with_flags(struct system_call call, int type, struct m
 {
     const uintptr_t *in = call.arguments;
     uintptr_t flags = type == SOCK_SEQPACKET ? MSG_EOR : 0;
+    *message = (struct msghdr){.msg_iov = (struct iovec *)in[1], .msg_iovlen = (unsigned)in[2]};
     switch (call.number) {
     case SYS_read:
         return (struct system_call){.number = SYS_recvfrom, .arguments = {in[0], in[1], in[2]}};
     case SYS_write:
         return (struct system_call){.number = SYS_sendto,
                                     .arguments = {in[0], in[1], in[2], flags}};
+    case SYS_readv:
+        return (struct system_call){.number = SYS_recvmsg,
+                                    .arguments = {in[0], (uintptr_t)message}};
     case SYS_writev:
-        *message = (struct msghdr){.msg_iov = (struct iovec *)in[1], .msg_iovlen = (unsigned)in[2]};
         return (struct system_call){.number = SYS_sendmsg,
                                     .arguments = {in[0], (uintptr_t)message, flags}};
     default:
@@ -76,11 +79,16 @@ static struct system_call with_flags(struct system_call call, int type, struct m
 /* False unless it is a plain transfer on a socket, which has this type. */
 static bool forbid_blocking(struct system_call *call, int type, struct msghdr *message)
 {
+    enum {
+        PLAIN_FLAGS = MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_PEEK | MSG_TRUNC |
+                      MSG_CMSG_CLOEXEC
+    };
     *call = with_flags(*call, type, message);
-    uintptr_t *flags = &call->arguments[call->number == SYS_sendmsg ? 2 : 3];
-    bool is_plain =
-        call->number == SYS_recvfrom || call->number == SYS_sendto || call->number == SYS_sendmsg;
-    if (type == 0 || !is_plain || (int)*flags & ~(MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_EOR))
+    bool has_header = call->number == SYS_sendmsg || call->number == SYS_recvmsg;
+    uintptr_t *flags = &call->arguments[has_header ? 2 : 3];
+    bool is_plain = has_header || call->number == SYS_recvfrom || call->number == SYS_sendto ||
+                    call->number == SYS_sendmmsg;
+    if (type == 0 || !is_plain || (int)*flags & ~PLAIN_FLAGS)
         return false;
     *flags |= MSG_DONTWAIT;
     return true;
@@ -92,36 +100,55 @@ static int socket_type_of(const struct system_call *call)
 }
 
 /*
- * If the call blocked after all, it would have its whole timeout again. One that is kept from
- * blocking counts as stopped, so that the wait or the transfer goes on. Only a call that may block
- * is told of the end of datagrams, and a socket may poll as ready for one that it cannot take.
+ * Gives `otherwise` if the call would block, or cannot be kept from that. What it does move counts
+ * as stopped, so that the transfer goes on.
+ */
+static struct attempt attempt_at_once(const struct system_call *call,
+                                      const struct descriptors *used, struct attempt otherwise)
+{
+    struct system_call step = *call;
+    struct msghdr message;
+    long result = forbid_blocking(&step, socket_type_of(call), &message)
+                      ? attempt_on(used, &step).result
+                      : -EAGAIN;
+    return result == -EAGAIN ? otherwise : (struct attempt){result, true};
+}
+
+/*
+ * If the call blocked after all, it would have its whole timeout again. Only a call that may block
+ * is told of the end of datagrams, and a socket may poll as ready for one that it cannot take, or
+ * for bytes that have been peeked at.
  */
 static struct attempt attempt_when_ready(const struct system_call *call,
                                          const struct descriptors *used, long events)
 {
     struct system_call step = *call;
     struct msghdr message;
-    int type = socket_type_of(call);
-    bool is_promised = events & POLLIN || (events & POLLOUT && type == SOCK_STREAM);
+    int fd = (int)call->arguments[0], type = socket_type_of(call);
+    bool is_promised = events & POLLIN ? socket_option(fd, SO_PEEK_OFF, -1) <= 0
+                                       : events & POLLOUT && type == SOCK_STREAM;
     if (!is_promised || !forbid_blocking(&step, type, &message))
         return attempt_on(used, call);
     long result = attempt_on(used, &step).result;
-    if (result == -EAGAIN && await_descriptor(used, (int)step.arguments[0], POLLRDHUP, 0) > 0)
+    if (result == -EAGAIN && await_descriptor(used, fd, POLLRDHUP, 0) > 0)
         return attempt_on(used, call);
     return (struct attempt){result == -EAGAIN ? -EINTR : result, true};
 }
 
-/* The kernel too looks once more, and takes what was too little to wake the thread. */
-static struct attempt attempt_at_deadline(const struct system_call *call,
-                                          const struct descriptors *used)
+/* A receipt that a signal ends takes what was too little to wake it, and then ends too. */
+static struct attempt attempt_at_signal(const struct system_call *call,
+                                        const struct descriptors *used, struct timeout timeout)
 {
-    struct system_call step = *call;
-    struct msghdr message;
-    return forbid_blocking(&step, socket_type_of(call), &message)
-               ? (struct attempt){attempt_on(used, &step).result, true}
-               : (struct attempt){.result = wait_timed_out(call)};
+    struct attempt interrupted = {.result = -EINTR};
+    return timeout.form == INPUT
+               ? (struct attempt){.result = attempt_at_once(call, used, interrupted).result}
+               : interrupted;
 }
 
+/*
+ * The kernel too looks once more at the deadline. A full local socket does not poll as ready when
+ * only its sending is shut down, so one that cannot be probed with no bytes is tried now and then.
+ */
 static struct attempt await_and_attempt(const struct system_call *call,
                                         const struct descriptors *used, struct timeout timeout,
                                         uint64_t deadline)
@@ -132,12 +159,13 @@ static struct attempt await_and_attempt(const struct system_call *call,
         return connect_locally(call, used, deadline);
     long came = is_local && socket_option(fd, SO_TYPE, 0) == SOCK_STREAM
                     ? await_local_room(used, fd, deadline)
-                    : await_descriptor(used, fd, events_of(timeout), deadline);
+                    : await_descriptor(used, fd, events_of(timeout),
+                                       is_local ? next_probe(0, deadline) : deadline);
     if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
         return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
     if (came == -EINTR)
-        return (struct attempt){.result = came};
-    return came == 0 ? attempt_at_deadline(call, used)
+        return attempt_at_signal(call, used, timeout);
+    return came == 0 ? attempt_at_once(call, used, (struct attempt){-EINTR, true})
                      : attempt_when_ready(call, used, came > 0 ? came : 0);
 }
 
@@ -174,6 +202,10 @@ struct attempt wait_finish(const struct system_call *call, struct call_history h
 
 struct attempt wait_to_end(const struct system_call *call, struct call_history history)
 {
+    struct timeout timeout = timeout_of(call);
+    if (timeout.form == INPUT || timeout.form == OUTPUT)
+        return finish_on_descriptor(call, history.descriptors, timeout,
+                                    wait_deadline(call, history));
     for (;;) {
         struct attempt attempt = wait_finish(call, history);
         if (attempt.result == CALL_AGAIN)

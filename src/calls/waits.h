@@ -18,7 +18,10 @@ static inline bool call_can_start_over(const struct system_call *call)
 /* Returns its last attempt; or CALL_AGAIN as the result, if it can just as well start over. */
 struct attempt wait_finish(const struct system_call *call, struct call_history history);
 
-/* Makes any call, and makes it again after each stop that it did nothing before. */
+/*
+ * Makes the rest of a call, and makes it again after each stop that it did nothing before. Since
+ * the call has done something, a signal ends it even with SA_RESTART.
+ */
 struct attempt wait_to_end(const struct system_call *call, struct call_history history);
 
 #endif

@@ -211,6 +211,14 @@ static bool may_name_senders(const struct remote *remote, pid_t thread,
             borrow_option(remote, call, SO_PASSPIDFD) > 0);
 }
 
+/* Nothing would wake the rest until the whole of the mark was queued once more. */
+static bool wakes_at_low_water(const struct remote *remote, pid_t thread,
+                               const struct system_call *call)
+{
+    return file_kind_of(thread, call) == STREAM && !file_has_protocol(thread, call, "UNIX") &&
+           borrow_option(remote, call, SO_RCVLOWAT) > 1;
+}
+
 /*
  * A receipt of ancillary data or up to a minimum takes one step, whose pieces go into the frame. A
  * terminal's timer runs only after a read's first byte.
@@ -223,6 +231,7 @@ static bool input_can_go_on(const struct remote *remote, pid_t thread, struct sy
                         ? call.arguments[2]
                         : receipt.message.msg_iovlen;
     if ((takes_control && (!receipt.seal || may_name_senders(remote, thread, &call))) ||
+        wakes_at_low_water(remote, thread, &call) ||
         (pieces > MOST_PIECES_AT_ONCE &&
          (takes_control || input_waits_for(remote, thread, call) < SIZE_MAX)))
         return false;
@@ -238,8 +247,11 @@ bool call_can_go_on(const struct remote *remote, pid_t thread, struct system_cal
            rest_can_serve(remote, thread, &call);
 }
 
+/* The rest of a recvmmsg cannot fill up its last message. */
 bool call_must_not_be_cut(const struct remote *remote, pid_t thread, struct system_call call)
 {
+    if (call.number == SYS_recvmmsg && input_waits_for(remote, thread, call) > 0)
+        return true;
     return call_waits_for(remote, thread, call) > 0 &&
            (ring_waits_for(&call) > 1 || !call_can_go_on(remote, thread, call));
 }

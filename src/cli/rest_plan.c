@@ -18,6 +18,7 @@ struct pieces {
 struct planner {
     struct rest_plan *plan;
     const struct remote *remote;
+    pid_t thread;
     const struct system_call *call;
     size_t done, enough, step_count;
     struct pieces pieces;
@@ -104,24 +105,31 @@ static bool plan_pieces(struct planner *planner, const struct iovec *given, size
     return true;
 }
 
+/* A receipt ends with the byte that brings descriptors, whether or not it had room for them. */
+static bool may_have_dropped_descriptors(const struct planner *planner, struct msghdr message)
+{
+    return planner->call->number == SYS_recvmsg && message.msg_flags & MSG_CTRUNC &&
+           !call_is_on_tcp(planner->thread, planner->call);
+}
+
 /* Ancillary data has gone with the first byte that was sent. */
 static bool plan_message(struct planner *planner, const struct msghdr *place, size_t done,
                          uint32_t *message_length)
 {
     struct msghdr message;
     return remote_read(planner->remote, place, &message, sizeof message) &&
-           !(planner->call->number == SYS_recvmsg && message.msg_flags & MSG_CTRUNC) &&
+           !may_have_dropped_descriptors(planner, message) &&
            plan_pieces(planner, message.msg_iov, message.msg_iovlen, done, message_length);
 }
 
-static bool has_descriptors(const struct remote *remote, struct msghdr message)
+static bool has_brought_descriptors(const struct planner *planner, struct msghdr message)
 {
     enum { MOST_BYTES = 64 * KIB };
     static _Alignas(struct cmsghdr) char control[MOST_BYTES];
     message.msg_controllen = min_size(message.msg_controllen, sizeof control);
-    remote_read(remote, message.msg_control, control, message.msg_controllen);
+    remote_read(planner->remote, message.msg_control, control, message.msg_controllen);
     message.msg_control = control;
-    return has_ended_for_descriptors(&message);
+    return has_descriptors(&message) || may_have_dropped_descriptors(planner, message);
 }
 
 /* Ancillary data may come with any byte, so this takes one step, on our wrapper's own header. */
@@ -129,7 +137,7 @@ static bool plan_receipt(struct planner *planner)
 {
     struct rest_plan *plan = planner->plan;
     struct msghdr *message = &plan->receipt.message;
-    if (has_descriptors(planner->remote, *message) ||
+    if (has_brought_descriptors(planner, *message) ||
         !find_pieces(planner, message->msg_iov, message->msg_iovlen, planner->done))
         return false;
     place_frame(planner, planner->pieces.count);
@@ -217,11 +225,15 @@ static bool plan_steps(struct planner *planner)
     }
 }
 
-bool rest_plan_make(struct rest_plan *plan, const struct remote *remote,
+bool rest_plan_make(struct rest_plan *plan, const struct remote *remote, pid_t thread,
                     const struct system_call *call, size_t done, size_t enough)
 {
-    struct planner planner = {
-        .plan = plan, .remote = remote, .call = call, .done = done, .enough = enough};
+    struct planner planner = {.plan = plan,
+                              .remote = remote,
+                              .thread = thread,
+                              .call = call,
+                              .done = done,
+                              .enough = enough};
     struct rest_frame *frame = allocate(1, sizeof *frame + sizeof planner.pieces.left);
     *plan = (struct rest_plan){.place = rest_frame_place(call, 0), .frame = frame, .first = *call};
     if (call->number == SYS_sendto || call->number == SYS_sendmsg || call->number == SYS_sendmmsg)

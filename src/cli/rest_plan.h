@@ -17,7 +17,7 @@ struct rest_plan {
 };
 
 /* For a call that has done this much, and waits for `enough`. False if nothing is left. */
-bool rest_plan_make(struct rest_plan *plan, const struct remote *remote,
+bool rest_plan_make(struct rest_plan *plan, const struct remote *remote, pid_t thread,
                     const struct system_call *call, size_t done, size_t enough);
 
 #endif

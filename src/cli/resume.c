@@ -72,7 +72,7 @@ static bool finish(const struct remote *remote, pid_t thread, struct user_regs_s
     size_t enough = call_waits_for(remote, thread, *call);
     struct rest_plan plan = {0};
     bool goes_on = done < enough && call_can_go_on(remote, thread, *call) &&
-                   rest_plan_make(&plan, remote, call, done, enough) &&
+                   rest_plan_make(&plan, remote, thread, call, done, enough) &&
                    (call->number != SYS_recvmmsg || receipts_were_cut(remote, call)) &&
                    carry_out(remote, thread, registers, &plan);
     free(plan.frame);

@@ -78,6 +78,27 @@ static long connect_to_full_backlog(void)
     return result;
 }
 
+/* Each of these has one byte of the two that it waits for, and gives 0 if it returns that. */
+static long receive_half(int *ends, int flags, int low_water)
+{
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, SPAN_IN_MICROSECONDS, sizeof(struct timeval));
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &low_water, sizeof low_water);
+    REQUIRE(write(ends[1], "", 1) == 1);
+    return recv(ends[0], (char[2]){0}, 2, flags) - 1;
+}
+
+static int *local_pair(int *ends)
+{
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    return ends;
+}
+
+static int *tcp_pair(int *ends)
+{
+    open_connection(ends);
+    return ends;
+}
+
 static long read_terminal(void)
 {
     int ends[2];
@@ -186,6 +207,9 @@ static long wait_for_io_events(void)
     X(futex, ETIMEDOUT, syscall(SYS_futex, &(int){0}, FUTEX_WAIT_PRIVATE, 0, SPAN))                \
     X(read, EAGAIN, read(idle_socket(SO_RCVTIMEO), &(char){0}, 1))                                 \
     X(recv, EAGAIN, recv(idle_socket(SO_RCVTIMEO), &(char){0}, 1, 0))                              \
+    X(peek, 0, receive_half(tcp_pair((int[2]){0}), MSG_PEEK | MSG_WAITALL, 1))                     \
+    X(low_water, 0, receive_half(tcp_pair((int[2]){0}), 0, 2))                                     \
+    X(local_low_water, 0, receive_half(local_pair((int[2]){0}), 0, 2))                             \
     X(send, EAGAIN, send(full_socket(), (char[4096]){0}, 4096, 0))                                 \
     X(fgetc, EAGAIN, fgetc(fdopen(idle_socket(SO_RCVTIMEO), "r")))                                 \
     X(fputc, EAGAIN, write_through_stdio())                                                        \

@@ -96,7 +96,7 @@ static ssize_t receive_with_control(int fd, struct msghdr *message, bool is_raw)
     return message->msg_flags == 0 ? bytes : -1;
 }
 
-/* Each message has three pieces. */
+/* Each message has three pieces. A batch of two is for a stream. */
 static ssize_t move_batch(int fd, char *data, int count, bool is_sending)
 {
     struct iovec pieces[MOST_MESSAGES][3];
@@ -108,7 +108,8 @@ static ssize_t move_batch(int fd, char *data, int count, bool is_sending)
         pieces[i][2] = (struct iovec){data + each - 40, 40};
         messages[i] = (struct mmsghdr){{.msg_iov = pieces[i], .msg_iovlen = 3}, 0};
     }
-    count = is_sending ? sendmmsg(fd, messages, count, 0) : recvmmsg(fd, messages, count, 0, NULL);
+    count = is_sending ? sendmmsg(fd, messages, count, 0)
+                       : recvmmsg(fd, messages, count, count == 2 ? MSG_WAITALL : 0, NULL);
     for (int i = 0; i < count; i++)
         sum += messages[i].msg_len;
     return count < 0 ? count : sum;
@@ -179,6 +180,7 @@ static ssize_t call(const char *name, int fd, char *data)
            : IS("recvmsg-name")     ? receive_with_name(fd, message, data)
            : IS("recvmsg-many")     ? receive_in_many_pieces(fd, data)
            : IS("recv-peek-offset") ? peek_first(fd, data)
+           : IS("recvmmsg-whole")   ? move_batch(fd, data, 2, false)
            : IS("recvmmsg")         ? move_batch(fd, data, MOST_MESSAGES, false)
                                     : recvmsg(fd, message, MSG_WAITALL);
 }

@@ -22,14 +22,18 @@ static const char *text_after(int thread, const char *file, const char *key)
     return found + strlen(key);
 }
 
+char state_of(int thread)
+{
+    return *text_after(thread, "status", "State:\t");
+}
+
 void await_state(int thread, char state)
 {
-    while (*text_after(thread, "status", "State:\t") != state)
+    while (state_of(thread) != state)
         usleep(100);
 }
 
 bool seems_stopped(int thread)
 {
-    return *text_after(thread, "status", "State:\t") == 't' ||
-           *text_after(thread, "status", "SigBlk:\t") == 'f';
+    return state_of(thread) == 't' || *text_after(thread, "status", "SigBlk:\t") == 'f';
 }
