@@ -8,8 +8,10 @@
 #include <sys/stat.h>
 #include <termios.h>
 
+#include "calls/call_snapshot.h"
 #include "os/cpu.h"
 #include "os/quick_clock.h"
+#include "os/signals.h"
 
 #define BETWEEN_PROBES (50 * MILLISECOND)
 
@@ -29,19 +31,39 @@ struct attempt attempt_on(const struct descriptors *used, const struct system_ca
     return closings_include(used) ? (struct attempt){.result = -EBADF} : os_attempt(step);
 }
 
-long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline)
+static long poll_under(const uint64_t *mask, const struct descriptors *used, int fd, short events,
+                       uint64_t deadline)
 {
     struct pollfd source = {.fd = fd, .events = events};
     struct timespec left;
-    struct system_call call = {
-        .number = SYS_ppoll,
-        .arguments = {(uintptr_t)&source, 1, deadline == NO_DEADLINE ? 0 : (uintptr_t)&left}};
+    struct system_call call = {.number = SYS_ppoll,
+                               .arguments = {(uintptr_t)&source, 1,
+                                             deadline == NO_DEADLINE ? 0 : (uintptr_t)&left,
+                                             (uintptr_t)mask, sizeof *mask}};
     struct attempt attempt;
     do {
         left = timespec_of(time_left(deadline));
         attempt = attempt_on(used, &call);
     } while (attempt.result == -EINTR && attempt.is_marked);
     return attempt.result > 0 ? source.revents : attempt.result;
+}
+
+long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline)
+{
+    return poll_under(NULL, used, fd, events, deadline);
+}
+
+/* A poll that finds the descriptor ready puts our mask back first, so its signal stays pending. */
+long await_terminal_room(const struct descriptors *used, int fd)
+{
+    uint64_t open, pending = 0;
+    if (!os_hold_back_signals(&open))
+        return await_descriptor(used, fd, POLLOUT, NO_DEADLINE);
+    long came = poll_under(&open, used, fd, POLLOUT, NO_DEADLINE);
+    OS_CALL(rt_sigpending, &pending, sizeof pending);
+    os_restore_signal_mask(open);
+    pending &= ~open & ~signal_bit(RESERVED_SIGNAL);
+    return pending && pending & ~os_ignored_signals() ? -EINTR : came;
 }
 
 uint64_t next_probe(uint64_t since, uint64_t deadline)

@@ -28,6 +28,12 @@ uint64_t next_probe(uint64_t since, uint64_t deadline);
  * down. */
 long await_local_room(const struct descriptors *used, int fd, uint64_t deadline);
 
+/*
+ * The same for a terminal, which may have had room for long without waking anybody. A signal that
+ * then wakes the poll gives -EINTR all the same.
+ */
+long await_terminal_room(const struct descriptors *used, int fd);
+
 bool descriptor_blocks(int fd);
 
 /* A socket's option at its own level, or `otherwise`. */

@@ -39,7 +39,8 @@ static bool lacks_items(const struct system_call *call, long result)
     switch (result > 0 ? call->number : -1) {
     case SYS_sendmmsg:
     case SYS_recvmmsg:
-        return result < (unsigned)in[2] && !(in[3] & (MSG_DONTWAIT | MSG_WAITFORONE));
+        return result < (unsigned)in[2] &&
+               !(in[3] & (MSG_DONTWAIT | MSG_WAITFORONE | MSG_ERRQUEUE));
     case SYS_io_getevents:
     case SYS_io_pgetevents:
         return result < (long)in[1];
@@ -95,31 +96,52 @@ static void skip(struct system_call *call, size_t count)
     }
 }
 
-/* Each message has the whole timeout. An error that ends a batch is kept for the next call. */
-static struct attempt move_more(const struct system_call *rest, struct call_history history)
+/*
+ * An error that ends a recvmmsg is kept for the next call. One that shows from the start is only a
+ * notice in the socket's queue. The call's own timeout runs on meanwhile.
+ */
+static bool await_message(const struct system_call *rest, struct call_history history, uint64_t end)
 {
-    if (rest->number == SYS_sendmmsg || rest->number == SYS_recvmmsg)
-        history.start = time_now();
-    if (rest->number == SYS_recvmmsg) {
-        long came = await_descriptor(history.descriptors, (int)rest->arguments[0], POLLIN,
-                                     wait_deadline(rest, history));
-        if (came <= 0 || came & POLLERR)
-            return (struct attempt){0};
-    }
-    return wait_to_end(rest, history);
+    int fd = (int)rest->arguments[0];
+    if (await_descriptor(history.descriptors, fd, 0, 0) == POLLERR)
+        return true;
+    long came = await_descriptor(history.descriptors, fd, POLLIN, wait_deadline(rest, history));
+    if (came <= 0 || came & POLLERR)
+        return false;
+    if (end != NO_DEADLINE)
+        *(struct timespec *)rest->arguments[4] = timespec_of(time_left(end));
+    return true;
 }
 
+/* By a recvmmsg's own timeout, of which the kernel has written back what was left. */
+static uint64_t end_of(const struct system_call *call, struct call_history history)
+{
+    const struct timespec *left = (const struct timespec *)call->arguments[4];
+    if (call->number != SYS_recvmmsg || !left || left->tv_sec >= INT32_MAX)
+        return NO_DEADLINE;
+    return history.timeout ? history.start + history.timeout
+                           : history.interruption + nanoseconds_of(*left);
+}
+
+/* Each message has the whole of the socket's timeout. */
 long batch_finish(const struct system_call *call, long result, struct call_history history)
 {
     struct system_call rest = *call;
+    bool has_messages = call->number == SYS_sendmmsg || call->number == SYS_recvmmsg;
+    uint64_t end = end_of(call, history);
     for (struct attempt last = {result, true}; last.is_marked && last.result > 0;) {
         bool lacks = !closings_include(history.descriptors) && lacks_items(&rest, last.result) &&
                      was_cut(&rest);
+        history.start = has_messages && last.result > 1 ? history.interruption : history.start;
         if (!finish_last_message(&rest, last.result, history) || !lacks ||
             closings_include(history.descriptors))
             break;
         skip(&rest, last.result);
-        last = move_more(&rest, history);
+        history.start = has_messages ? time_now() : history.start;
+        if (call->number == SYS_recvmmsg && !await_message(&rest, history, end))
+            break;
+        last = wait_to_end(&rest, history);
+        history.interruption = time_now();
         result += last.result > 0 ? last.result : 0;
     }
     return result;

@@ -33,13 +33,20 @@ static enum handlers handlers_of(uint64_t signals)
     return found;
 }
 
-/* Those that will run as soon as ours has returned. */
-static enum handlers coming_handlers(const ucontext_t *context)
+/* What the thread blocks in this call. The kernel has put its own mask back for our handler. */
+static uint64_t mask_in(const struct system_call *call, const ucontext_t *context)
+{
+    return context_signal_mask(context) |
+           (wait_blocks(call) & blockable_signals() & ~signal_bit(RESERVED_SIGNAL));
+}
+
+/* Those that are due to run under this mask. */
+static enum handlers coming_handlers(uint64_t mask)
 {
     uint64_t pending = 0;
     if (OS_CALL(rt_sigpending, &pending, sizeof pending) != 0)
         return INTERRUPTING_HANDLER;
-    return handlers_of(pending & ~context_signal_mask(context));
+    return handlers_of(pending & ~mask);
 }
 
 static bool needs_finishing(const struct system_call *call, long result,
@@ -62,7 +69,8 @@ static bool may_be_back_from_handler(const struct system_call *call)
 /* Only a call that was seen asleep is surely of a sort that a signal would have interrupted. */
 static void interrupt_if_due(ucontext_t *context, const struct system_call *call, bool was_asleep)
 {
-    enum handlers coming = wait_is_known(call) ? coming_handlers(context) : NO_HANDLER;
+    enum handlers coming =
+        wait_is_known(call) ? coming_handlers(mask_in(call, context)) : NO_HANDLER;
     if (wait_heeds_restart(call) ? coming == INTERRUPTING_HANDLER && was_asleep
                                  : coming != NO_HANDLER)
         context_set_result(context, call, -EINTR);
@@ -73,7 +81,7 @@ static void resume_attempt(ucontext_t *context, const struct interruption *seen)
 {
     if (seen->result == CALL_AGAIN)
         context_set_result(context, &seen->call, -EINTR);
-    context_mark_attempt(context, coming_handlers(context) == NO_HANDLER);
+    context_mark_attempt(context, coming_handlers(context_signal_mask(context)) == NO_HANDLER);
 }
 
 /* A guard page need not be the last of them. */
@@ -145,10 +153,11 @@ static void resume(ucontext_t *context, struct interruption *seen, struct call_s
     bool is_known = was_asleep || is_put_back || call_complete_from_code(call);
     bool is_noted = note_recognize(stop.thread_pointer, call, &history);
     if (!(is_noted || is_known) || !needs_finishing(call, seen->result, history) ||
-        (!was_asleep && may_be_back_from_handler(call)) || coming_handlers(context) != NO_HANDLER)
+        (!was_asleep && may_be_back_from_handler(call)) ||
+        coming_handlers(mask_in(call, context)) != NO_HANDLER)
         return;
     if (has_room((uintptr_t)&history, stop.stack_floor, 1) &&
-        os_set_signal_mask(context_signal_mask(context), NULL))
+        os_set_signal_mask(mask_in(call, context), NULL))
         context_set_result(context, call,
                            outcome_of(call, finish(call, seen->result, history), history));
     else if (must_end_or_repeat(seen->result, history))

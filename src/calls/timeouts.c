@@ -123,6 +123,8 @@ static uint64_t terminal_timeout(const struct system_call *call)
 bool wait_restarts_late(const struct system_call *call)
 {
     struct timeout timeout = timeout_of(call);
+    if (call->number == SYS_recvmmsg)
+        return call->arguments[4];
     return timeout.form == COUNTED_DOWN ? call->arguments[timeout.argument]
                                         : terminal_timeout(call);
 }
@@ -133,28 +135,42 @@ bool wait_heeds_restart(const struct system_call *call)
     return form == RESTARTABLE || form == INPUT || form == OUTPUT || call->number == SYS_futex;
 }
 
-bool wait_is_for_signal(const struct system_call *call)
+static const uint64_t *mask_of(const struct system_call *call)
 {
+    const uintptr_t *in = call->arguments;
     switch (call->number) {
-#ifdef SYS_pause
-    case SYS_pause:
-#endif
     case SYS_rt_sigsuspend:
-        return true;
+        return (const uint64_t *)in[0];
     case SYS_ppoll:
-        return call->arguments[3] || !(call->arguments[1] || call->arguments[2]);
+        return (const uint64_t *)in[3];
     case SYS_epoll_pwait:
     case SYS_epoll_pwait2:
-        return call->arguments[4];
+        return (const uint64_t *)in[4];
     case SYS_io_uring_enter:
-        return timeout_of(call).form == RING ? *(const uint64_t *)call->arguments[4]
-                                             : call->arguments[4];
+        return timeout_of(call).form == RING ? *(const uint64_t **)in[4] : (const uint64_t *)in[4];
     case SYS_pselect6:
     case SYS_io_pgetevents:
-        return call->arguments[5] && *(const uintptr_t *)call->arguments[5];
+        return in[5] && os_is_readable(in[5]) ? *(const uint64_t **)in[5] : NULL;
     default:
-        return false;
+        return NULL;
     }
+}
+
+bool wait_is_for_signal(const struct system_call *call)
+{
+#ifdef SYS_pause
+    if (call->number == SYS_pause)
+        return true;
+#endif
+    bool is_pause = call->number == SYS_ppoll && !(call->arguments[1] || call->arguments[2]);
+    return is_pause || mask_of(call);
+}
+
+/* Of a ring, this may be a number or an extra argument instead. */
+uint64_t wait_blocks(const struct system_call *call)
+{
+    const uint64_t *mask = call->number == SYS_io_uring_enter ? NULL : mask_of(call);
+    return mask && os_is_readable((uintptr_t)mask) ? *mask : 0;
 }
 
 /* The kernel has just read the timespec, so it can be read. */
@@ -192,12 +208,19 @@ uint64_t wait_deadline(const struct system_call *call, struct call_history histo
     }
 }
 
+bool wait_connects(const struct system_call *call)
+{
+    const uintptr_t *in = call->arguments;
+    return call->number == SYS_connect || (call->number == SYS_sendto && in[3] & MSG_FASTOPEN) ||
+           (call->number == SYS_sendmsg && in[2] & MSG_FASTOPEN);
+}
+
 long wait_timed_out(const struct system_call *call)
 {
     enum timeout_form form = timeout_of(call).form;
-    switch (call->number) {
-    case SYS_connect:
+    if (wait_connects(call))
         return socket_is_local((int)call->arguments[0]) ? -EAGAIN : -EINPROGRESS;
+    switch (call->number) {
     case SYS_futex:
         return -ETIMEDOUT;
     case SYS_io_uring_enter:

@@ -55,6 +55,11 @@ bool wait_heeds_restart(const struct system_call *call);
 /* Whether its caller counts on EINTR to learn that a signal was handled. */
 bool wait_is_for_signal(const struct system_call *call);
 
+/* The signals that it blocks while it waits, if it takes a mask. */
+uint64_t wait_blocks(const struct system_call *call);
+
+bool wait_connects(const struct system_call *call);
+
 /* This may be NO_DEADLINE, as for any call that is not known. */
 uint64_t wait_deadline(const struct system_call *call, struct call_history history);
 

@@ -30,7 +30,7 @@ static void plan_for_file(struct plan *plan, const struct stat *file)
     }
     bool is_cut = plan->events == POLLIN ? is_device
                   : plan->is_copy        ? !S_ISFIFO(file->st_mode)
-                                         : S_ISFIFO(file->st_mode) || is_terminal(plan->fd);
+                                         : S_ISFIFO(file->st_mode) || plan->writes_terminal;
     plan->enough = is_cut ? SIZE_MAX : 0;
     plan->awaiting = BY_POLL;
 }
@@ -65,7 +65,7 @@ static void plan_to_send(struct plan *plan, int flags, uint64_t start)
         plan->timeout_of_each_piece = plan->deadline - plan->interruption;
 }
 
-/* Of a splice, we finish only that from a pipe into a socket. */
+/* Of a splice, we finish only that from a pipe into a socket or a terminal. */
 struct plan plan_for(const struct system_call *call, short events, int flags,
                      struct call_history history)
 {
@@ -83,7 +83,8 @@ struct plan plan_for(const struct system_call *call, short events, int flags,
         return plan;
     plan.is_socket = S_ISSOCK(file.st_mode);
     plan.is_local = plan.is_socket && socket_is_local(plan.fd);
-    if (!plan.is_socket && call->number != SYS_splice)
+    plan.writes_terminal = events == POLLOUT && S_ISCHR(file.st_mode) && is_terminal(plan.fd);
+    if (!plan.is_socket && (call->number != SYS_splice || plan.writes_terminal))
         plan_for_file(&plan, &file);
     else if (plan.is_socket && !(flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE)) &&
              socket_option(plan.fd, SO_TYPE, 0) == SOCK_STREAM)
@@ -135,7 +136,7 @@ static bool await_input(struct plan *plan)
     if (plan->is_local)
         return true;
     if (came & POLLERR && came & POLLHUP) {
-        plan->has_ended = true;
+        plan->has_ended = plan->is_broken = true;
         return probes && has_unseen_bytes(plan);
     }
     if (plan->awaiting == BLINDLY)
@@ -170,7 +171,9 @@ bool plan_await(struct plan *plan)
     if (plan->awaiting == IN_STEP)
         return true;
     if (plan->has_ended)
-        return plan->may_be_ready;
+        return plan->may_be_ready && (!plan->is_broken || has_unseen_bytes(plan));
+    if (plan->writes_terminal)
+        return await_terminal_room(plan->used, plan->fd) > 0;
     if (!plan->is_socket)
         return await_descriptor(plan->used, plan->fd, plan->events, plan->deadline) > 0;
     return plan->events == POLLIN ? await_input(plan) : await_output(plan);

@@ -18,10 +18,11 @@ struct plan {
     int fd, flags; /* of each step */
     short events;
     enum awaiting awaiting;
-    bool is_socket, is_local, is_copy;
+    bool is_socket, is_local, is_copy, writes_terminal;
     bool starts_over;  /* it is a peek, and the socket does not count how far that has got */
     bool may_be_ready; /* the last step was whole, so the next need not wait */
     bool has_ended;    /* the call waits no more, and only takes what is there */
+    bool is_broken;    /* the socket holds an error for the next call */
     bool was_interrupted;
     uint64_t deadline, timeout_of_each_piece, interruption;
     const struct descriptors *used;

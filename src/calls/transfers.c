@@ -128,7 +128,7 @@ static void gather(struct pieces *pieces, const struct transfer *transfer, size_
     size_t most = transfer->receipt ? COUNT_OF(pieces->each) : 1;
     for (pieces->count = pieces->bytes = 0; pieces->count < most;) {
         struct iovec piece = piece_at(transfer, offset + pieces->bytes);
-        if (!(piece.iov_len = min_size(piece.iov_len, end - offset - pieces->bytes)))
+        if (!(piece.iov_len = min_size(piece.iov_len, excess(end, offset + pieces->bytes))))
             break;
         pieces->each[pieces->count++] = piece;
         pieces->bytes += piece.iov_len;
@@ -177,9 +177,13 @@ static long finish_peek(const struct system_call *call, const struct transfer *t
     struct system_call look = *call;
     look.arguments[call->number == SYS_recvmsg ? 2 : 3] |= MSG_DONTWAIT;
     while ((size_t)seen < plan->enough && transfer_is_short(call, seen) && plan_await(plan)) {
+        size_t control_bytes = transfer->receipt ? transfer->receipt->msg_controllen : 0;
         prepare_to_start_over(transfer);
         long result = attempt_on(plan->used, &look).result;
-        seen = result > 0 ? result : seen;
+        if (result > 0)
+            seen = result;
+        else if (transfer->receipt)
+            transfer->receipt->msg_controllen = control_bytes;
     }
     return seen;
 }
@@ -199,10 +203,12 @@ struct transfer_end transfer_finish(const struct system_call *call, long result,
     if (done < plan.enough && plan.starts_over)
         return (struct transfer_end){.result = finish_peek(call, &transfer, &plan, result)};
     for (bool goes_on = true; goes_on && (done < plan.enough || plan.may_be_ready);) {
+        if (piece_at(&transfer, done).iov_len == 0 || has_brought_descriptors(&transfer, &plan) ||
+            has_emptied_pipe(call) || !plan_await(&plan) || closings_include(history.descriptors))
+            break;
         struct pieces next;
         gather(&next, &transfer, done, plan.flags & MSG_DONTWAIT ? SIZE_MAX : plan.enough);
-        if (next.bytes == 0 || has_brought_descriptors(&transfer, &plan) ||
-            has_emptied_pipe(call) || !plan_await(&plan) || closings_include(history.descriptors))
+        if (next.bytes == 0)
             break;
         struct attempt attempt = take_step(call, &transfer, &plan, &next);
         done += attempt.result > 0 ? attempt.result : 0;

@@ -53,6 +53,15 @@ static struct attempt connect_locally(const struct system_call *call,
     return attempt;
 }
 
+/* If a shutdown has ended the attempt, the same call would begin another. */
+static long take_connection_error(int fd)
+{
+    int error = socket_option(fd, SO_ERROR, 0);
+    if (error)
+        OS_CALL(connect, fd, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr));
+    return -error;
+}
+
 /* The call with the same effect that takes flags. `message` is room for its argument. */
 static struct system_call with_flags(struct system_call call, int type, struct msghdr *message)
 {
@@ -115,9 +124,23 @@ static struct attempt attempt_at_once(const struct system_call *call,
 }
 
 /*
+ * A socket may poll as ready for a datagram that it cannot take, or for bytes that have been peeked
+ * at. And what comes with the bytes of a stream cannot always be gathered in steps.
+ */
+static bool may_go_in_steps(const struct system_call *call, int type, long events)
+{
+    int fd = (int)call->arguments[0];
+    if (!(events & POLLIN))
+        return events & POLLOUT && type == SOCK_STREAM;
+    bool has_ancillary = call->number == SYS_recvmsg && type == SOCK_STREAM &&
+                         (((const struct msghdr *)call->arguments[1])->msg_control ||
+                          socket_option(fd, SO_PASSCRED, 0));
+    return !has_ancillary && socket_option(fd, SO_PEEK_OFF, -1) <= 0;
+}
+
+/*
  * If the call blocked after all, it would have its whole timeout again. Only a call that may block
- * is told of the end of datagrams, and a socket may poll as ready for one that it cannot take, or
- * for bytes that have been peeked at.
+ * is told of the end of datagrams.
  */
 static struct attempt attempt_when_ready(const struct system_call *call,
                                          const struct descriptors *used, long events)
@@ -125,9 +148,7 @@ static struct attempt attempt_when_ready(const struct system_call *call,
     struct system_call step = *call;
     struct msghdr message;
     int fd = (int)call->arguments[0], type = socket_type_of(call);
-    bool is_promised = events & POLLIN ? socket_option(fd, SO_PEEK_OFF, -1) <= 0
-                                       : events & POLLOUT && type == SOCK_STREAM;
-    if (!is_promised || !forbid_blocking(&step, type, &message))
+    if (!may_go_in_steps(call, type, events) || !forbid_blocking(&step, type, &message))
         return attempt_on(used, call);
     long result = attempt_on(used, &step).result;
     if (result == -EAGAIN && await_descriptor(used, fd, POLLRDHUP, 0) > 0)
@@ -135,14 +156,14 @@ static struct attempt attempt_when_ready(const struct system_call *call,
     return (struct attempt){result == -EAGAIN ? -EINTR : result, true};
 }
 
-/* A receipt that a signal ends takes what was too little to wake it, and then ends too. */
+/* It takes the bytes that were too few to wake it. The handler has run, so nothing else counts. */
 static struct attempt attempt_at_signal(const struct system_call *call,
                                         const struct descriptors *used, struct timeout timeout)
 {
-    struct attempt interrupted = {.result = -EINTR};
-    return timeout.form == INPUT
-               ? (struct attempt){.result = attempt_at_once(call, used, interrupted).result}
-               : interrupted;
+    bool has_low_water =
+        timeout.form == INPUT && socket_option((int)call->arguments[0], SO_RCVLOWAT, 1) > 1;
+    long result = has_low_water ? attempt_at_once(call, used, (struct attempt){0}).result : 0;
+    return (struct attempt){.result = result > 0 ? result : -EINTR};
 }
 
 /*
@@ -163,6 +184,11 @@ static struct attempt await_and_attempt(const struct system_call *call,
                                        is_local ? next_probe(0, deadline) : deadline);
     if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
         return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
+    long error = came > 0 && came & POLLERR && came & POLLHUP && wait_connects(call) && !is_local
+                     ? take_connection_error(fd)
+                     : 0;
+    if (error)
+        return (struct attempt){.result = error};
     if (came == -EINTR)
         return attempt_at_signal(call, used, timeout);
     return came == 0 ? attempt_at_once(call, used, (struct attempt){-EINTR, true})
@@ -181,8 +207,17 @@ static struct attempt finish_on_descriptor(const struct system_call *call,
     return (struct attempt){.result = wait_timed_out(call)};
 }
 
+/* The timeout of a recvmmsg ends no wait, but no message is awaited after it. */
+static void count_down_batch(const struct system_call *call, struct call_history history)
+{
+    if (call->number == SYS_recvmmsg && history.timeout)
+        *(struct timespec *)call->arguments[4] =
+            timespec_of(time_left(history.start + history.timeout));
+}
+
 struct attempt wait_finish(const struct system_call *call, struct call_history history)
 {
+    count_down_batch(call, history);
     struct timeout timeout = timeout_of(call);
     uint64_t deadline = wait_deadline(call, history);
     if (deadline == NO_DEADLINE)
@@ -200,9 +235,14 @@ struct attempt wait_finish(const struct system_call *call, struct call_history h
     return attempt;
 }
 
+/* A socket may take a message long before it polls as ready. */
 struct attempt wait_to_end(const struct system_call *call, struct call_history history)
 {
     struct timeout timeout = timeout_of(call);
+    struct attempt first = {-EINTR, true};
+    if (timeout.form == OUTPUT &&
+        !was_stopped(first = attempt_at_once(call, history.descriptors, first)))
+        return first;
     if (timeout.form == INPUT || timeout.form == OUTPUT)
         return finish_on_descriptor(call, history.descriptors, timeout,
                                     wait_deadline(call, history));

@@ -57,7 +57,7 @@
     X(__recv_chk, SYS_recvfrom, a, b, 0)                                                           \
     X(recvfrom, SYS_recvfrom, a, b, 0)                                                             \
     X(__recvfrom_chk, SYS_recvfrom, a, b, 0)                                                       \
-    X(recvmmsg, SYS_recvmmsg, a, b, 0)                                                             \
+    X(recvmmsg, SYS_recvmmsg, a, b, e &&os_is_readable(e) ? of_timespec(e) : 0)                    \
     X(recvmsg, SYS_recvmsg, a, b, 0)                                                               \
     X(select, SYS_pselect6, a, b, of_timeval(e))                                                   \
     X(sem_clockwait, SYS_futex, a, ANY, 0)                                                         \

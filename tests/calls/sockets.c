@@ -1,8 +1,13 @@
 /* Finishing a transfer keeps to what sockets promise beside its bytes. */
+#include <errno.h>
+#include <linux/net_tstamp.h>
+#include <netinet/in.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -261,4 +266,127 @@ CASE(last_look_finds_room_for_the_rest)
     await_state(id, 'S');
     REQUIRE(recv(ends[0], sent, 64 * KIB, MSG_WAITALL) == 64 * KIB);
     thread_join(writer);
+}
+
+static void *read_up_to_the_mark(void *fd)
+{
+    struct iovec pieces[] = {{sent, 100}, {sent, 900}};
+    REQUIRE(readv(*(int *)fd, pieces, 2) >= 50);
+    return NULL;
+}
+
+/* It has ten bytes, and has been stopped. */
+static pthread_t start_reading_up_to(int low_water, int *ends)
+{
+    int id;
+    disturb();
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &low_water, sizeof low_water);
+    REQUIRE(write(ends[1], sent, 10) == 10);
+    pthread_t reader = start_sleeping(read_up_to_the_mark, ends, &id);
+    disturb();
+    await_state(id, 'S');
+    return reader;
+}
+
+CASE(low_water_beside_a_notice_is_enough)
+{
+    int ends[2];
+    open_connection(ends);
+    setsockopt(ends[0], SOL_SOCKET, SO_TIMESTAMPING,
+               &(int){SOF_TIMESTAMPING_TX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE}, sizeof(int));
+    REQUIRE(write(ends[0], "", 1) == 1);
+    pthread_t reader = start_reading_up_to(50, ends);
+    REQUIRE(write(ends[1], sent, 60) == 60);
+    thread_join(reader);
+}
+
+CASE(low_water_leaves_a_reset_to_the_next_call)
+{
+    int ends[2];
+    open_connection(ends);
+    pthread_t reader = start_reading_up_to(800, ends);
+    usleep(100000);
+    setsockopt(ends[1], SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    REQUIRE(write(ends[1], sent, 90) == 90 && close(ends[1]) == 0);
+    thread_join(reader);
+    REQUIRE(read(ends[0], sent, 1) == -1 && errno == ECONNRESET);
+}
+
+static int socket_to_shut_down;
+
+static void shut_down(int number)
+{
+    (void)number;
+    shutdown(socket_to_shut_down, SHUT_RDWR);
+}
+
+static void *expect_interruption(void *fd)
+{
+    REQUIRE(recv(*(int *)fd, &(char){0}, 1, 0) == -1 && errno == EINTR);
+    return NULL;
+}
+
+CASE(receipt_that_a_handler_ends_does_not_see_its_work)
+{
+    int ends[2], id;
+    disturb();
+    open_local_stream(ends);
+    set_timeout(socket_to_shut_down = ends[0], SO_RCVTIMEO, 100000);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = shut_down}, NULL);
+    pthread_t reader = start_sleeping(expect_interruption, ends, &id);
+    disturb();
+    await_state(id, 'S');
+    pthread_kill(reader, SIGUSR1);
+    thread_join(reader);
+}
+
+static void *receive_four_by_a_raw_call(void *fd)
+{
+    long control[8];
+    struct msghdr message = {NULL,           0, &(struct iovec){(char[4]){0}, 4}, 1, control,
+                             sizeof control, 0};
+    REQUIRE(syscall(SYS_recvmsg, *(int *)fd, &message, MSG_WAITALL) == 4);
+    return NULL;
+}
+
+CASE(receipt_of_ancillary_data_that_had_not_begun_is_whole)
+{
+    int ends[2], id;
+    disturb();
+    open_local_stream(ends);
+    set_timeout(ends[0], SO_RCVTIMEO, 100000);
+    setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+    pthread_t reader = start_sleeping(receive_four_by_a_raw_call, ends, &id);
+    disturb();
+    for (int i = 0; i < 2; i++) {
+        await_state(id, 'S');
+        REQUIRE(write(ends[1], "ab", 2) == 2);
+    }
+    thread_join(reader);
+}
+
+static struct sockaddr_in full_listener = {.sin_family = AF_INET};
+
+static void *expect_aborted_connection(void *fd)
+{
+    REQUIRE(connect(*(int *)fd, (void *)&full_listener, sizeof full_listener) == -1 &&
+            errno == ECONNRESET);
+    return NULL;
+}
+
+CASE(connection_under_way_is_still_aborted_by_a_shutdown)
+{
+    int listener = socket(AF_INET, SOCK_STREAM, 0), fd = socket(AF_INET, SOCK_STREAM, 0), id;
+    socklen_t bytes = sizeof full_listener;
+    disturb();
+    full_listener.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    REQUIRE(bind(listener, (void *)&full_listener, bytes) == 0 && listen(listener, 0) == 0 &&
+            getsockname(listener, (void *)&full_listener, &bytes) == 0 &&
+            connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&full_listener, bytes) == 0);
+    set_timeout(fd, SO_SNDTIMEO, 5000);
+    pthread_t thread = start_sleeping(expect_aborted_connection, &fd, &id);
+    disturb();
+    await_state(id, 'S');
+    REQUIRE(shutdown(fd, SHUT_RDWR) == 0);
+    thread_join(thread);
 }

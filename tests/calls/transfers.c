@@ -84,6 +84,7 @@ static long receive_with_control(int fd, unsigned char *received)
     X(recv_beside_notices, STAMPED, false, recv(fd, received, BYTES, MSG_WAITALL))                 \
     X(fwrite_to_pipe, PIPE, true, write_through_stdio(fd))                                         \
     X(write_to_terminal, TERMINAL, true, write(fd, sent, BYTES))                                   \
+    X(splice_to_terminal, TERMINAL, true, send_from_pipe(fd))                                      \
     X(write_to_socket, STREAM, true, write(fd, sent, BYTES))                                       \
     X(send, STREAM, true, send(fd, sent, BYTES, 0))                                                \
     X(sendmsg, STREAM, true, sendmsg(fd, MESSAGE(sent), 0))                                        \
@@ -370,6 +371,26 @@ CASE(transfer_is_still_cut_short_by_the_program)
         require_short_write(channel, signal_writer);
         require_short_write(channel, close_reader);
     }
+}
+
+/* The terminal then polls as ready, but has woken nobody. */
+static void make_room_and_signal(pthread_t writer, int reader)
+{
+    for (int i = 0; i < 2; i++) {
+        usleep(20000);
+        disturb();
+    }
+    usleep(20000);
+    REQUIRE(read(reader, (char[2000]){0}, 2000) > 0);
+    usleep(20000);
+    pthread_kill(writer, SIGUSR1);
+}
+
+CASE(transfer_to_a_terminal_with_room_is_still_cut_short_by_a_signal)
+{
+    disturb();
+    signal(SIGUSR1, on_signal);
+    require_short_write(TERMINAL, make_room_and_signal);
 }
 
 static void *read_what_there_is(void *ends)

@@ -129,6 +129,25 @@ CASE(wait_is_still_ended_by_the_programs_signal)
     thread_join(thread);
 }
 
+static void *wait_under_a_mask(void *unused)
+{
+    sigset_t mask;
+    pthread_sigmask(SIG_SETMASK, NULL, &mask);
+    sigaddset(&mask, SIGUSR1);
+    REQUIRE(epoll_pwait(set, &(struct epoll_event){0}, 1, ENDLESS_MS, &mask) == 1);
+    return unused;
+}
+
+CASE(wait_is_not_ended_by_a_signal_that_only_its_own_mask_blocks)
+{
+    signal(SIGUSR1, on_signal);
+    pthread_t thread = start_waiter(wait_under_a_mask);
+    pthread_kill(thread, SIGUSR1);
+    disturb_often();
+    send_byte();
+    thread_join(thread);
+}
+
 static sigjmp_buf way_out;
 
 static void jump_out(int number)
