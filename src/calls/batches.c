@@ -98,19 +98,15 @@ static void skip(struct system_call *call, size_t count)
 
 /*
  * An error that ends a recvmmsg is kept for the next call. One that shows from the start is only a
- * notice in the socket's queue. The call's own timeout runs on meanwhile.
+ * notice in the socket's queue.
  */
-static bool await_message(const struct system_call *rest, struct call_history history, uint64_t end)
+static bool await_message(const struct system_call *rest, struct call_history history)
 {
     int fd = (int)rest->arguments[0];
     if (await_descriptor(history.descriptors, fd, 0, 0) == POLLERR)
         return true;
     long came = await_descriptor(history.descriptors, fd, POLLIN, wait_deadline(rest, history));
-    if (came <= 0 || came & POLLERR)
-        return false;
-    if (end != NO_DEADLINE)
-        *(struct timespec *)rest->arguments[4] = timespec_of(time_left(end));
-    return true;
+    return came > 0 && !(came & POLLERR);
 }
 
 /* By a recvmmsg's own timeout, of which the kernel has written back what was left. */
@@ -123,7 +119,13 @@ static uint64_t end_of(const struct system_call *call, struct call_history histo
                            : history.interruption + nanoseconds_of(*left);
 }
 
-/* Each message has the whole of the socket's timeout. */
+/* Each message has the whole of the socket's timeout, as if it were a new call. */
+static void begin_message(struct call_history *history, uint64_t start, uint64_t end)
+{
+    history->start = start;
+    history->timeout = end == NO_DEADLINE ? 0 : max_size(excess(end, start), 1);
+}
+
 long batch_finish(const struct system_call *call, long result, struct call_history history)
 {
     struct system_call rest = *call;
@@ -132,13 +134,15 @@ long batch_finish(const struct system_call *call, long result, struct call_histo
     for (struct attempt last = {result, true}; last.is_marked && last.result > 0;) {
         bool lacks = !closings_include(history.descriptors) && lacks_items(&rest, last.result) &&
                      was_cut(&rest);
-        history.start = has_messages && last.result > 1 ? history.interruption : history.start;
+        if (has_messages && last.result > 1)
+            begin_message(&history, history.interruption, end);
         if (!finish_last_message(&rest, last.result, history) || !lacks ||
             closings_include(history.descriptors))
             break;
         skip(&rest, last.result);
-        history.start = has_messages ? time_now() : history.start;
-        if (call->number == SYS_recvmmsg && !await_message(&rest, history, end))
+        if (has_messages)
+            begin_message(&history, time_now(), end);
+        if (call->number == SYS_recvmmsg && !await_message(&rest, history))
             break;
         last = wait_to_end(&rest, history);
         history.interruption = time_now();

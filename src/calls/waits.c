@@ -56,7 +56,7 @@ static struct attempt connect_locally(const struct system_call *call,
 /* If a shutdown has ended the attempt, the same call would begin another. */
 static long take_connection_error(int fd)
 {
-    int error = socket_option(fd, SO_ERROR, 0);
+    int error = socket_is_local(fd) ? 0 : socket_option(fd, SO_ERROR, 0);
     if (error)
         OS_CALL(connect, fd, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr));
     return -error;
@@ -166,53 +166,59 @@ static struct attempt attempt_at_signal(const struct system_call *call,
     return (struct attempt){.result = result > 0 ? result : -EINTR};
 }
 
-/*
- * The kernel too looks once more at the deadline. A full local socket does not poll as ready when
- * only its sending is shut down, so one that cannot be probed with no bytes is tried now and then.
- */
-static struct attempt await_and_attempt(const struct system_call *call,
-                                        const struct descriptors *used, struct timeout timeout,
-                                        uint64_t deadline)
-{
-    int fd = (int)call->arguments[timeout.argument];
-    bool is_local = timeout.form == OUTPUT && socket_is_local(fd);
-    if (is_local && call->number == SYS_connect)
-        return connect_locally(call, used, deadline);
-    long came = is_local && socket_option(fd, SO_TYPE, 0) == SOCK_STREAM
-                    ? await_local_room(used, fd, deadline)
-                    : await_descriptor(used, fd, events_of(timeout),
-                                       is_local ? next_probe(0, deadline) : deadline);
-    if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
-        return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
-    long error = came > 0 && came & POLLERR && came & POLLHUP && wait_connects(call) && !is_local
-                     ? take_connection_error(fd)
-                     : 0;
-    if (error)
-        return (struct attempt){.result = error};
-    if (came == -EINTR)
-        return attempt_at_signal(call, used, timeout);
-    return came == 0 ? attempt_at_once(call, used, (struct attempt){-EINTR, true})
-                     : attempt_when_ready(call, used, came > 0 ? came : 0);
-}
-
-static struct attempt finish_on_descriptor(const struct system_call *call,
-                                           const struct descriptors *used, struct timeout timeout,
-                                           uint64_t deadline)
-{
-    do {
-        struct attempt attempt = await_and_attempt(call, used, timeout, deadline);
-        if (!was_stopped(attempt))
-            return attempt;
-    } while (time_left(deadline) > 0);
-    return (struct attempt){.result = wait_timed_out(call)};
-}
-
 /* The timeout of a recvmmsg ends no wait, but no message is awaited after it. */
 static void count_down_batch(const struct system_call *call, struct call_history history)
 {
     if (call->number == SYS_recvmmsg && history.timeout)
         *(struct timespec *)call->arguments[4] =
             timespec_of(time_left(history.start + history.timeout));
+}
+
+/*
+ * A full local socket does not poll as ready when only its sending is shut down. One that cannot be
+ * probed with no bytes gives 0 from time to time, so that the call itself is tried.
+ */
+static long await_turn(const struct descriptors *used, int fd, short events, uint64_t deadline)
+{
+    if (events == POLLIN || !socket_is_local(fd))
+        return await_descriptor(used, fd, events, deadline);
+    return socket_option(fd, SO_TYPE, 0) == SOCK_STREAM
+               ? await_local_room(used, fd, deadline)
+               : await_descriptor(used, fd, events, next_probe(0, deadline));
+}
+
+/* The kernel too looks once more at the deadline. */
+static struct attempt await_and_attempt(const struct system_call *call, struct call_history history,
+                                        struct timeout timeout, uint64_t deadline)
+{
+    const struct descriptors *used = history.descriptors;
+    int fd = (int)call->arguments[timeout.argument];
+    if (call->number == SYS_connect && socket_is_local(fd))
+        return connect_locally(call, used, deadline);
+    long came = await_turn(used, fd, events_of(timeout), deadline), error;
+    if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
+        return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
+    if (came == -EINTR)
+        return attempt_at_signal(call, used, timeout);
+    if (came == 0)
+        return attempt_at_once(call, used, (struct attempt){-EINTR, true});
+    came = came > 0 ? came : 0;
+    if (came & POLLHUP && wait_connects(call) && (error = take_connection_error(fd)))
+        return (struct attempt){.result = error};
+    count_down_batch(call, history);
+    return attempt_when_ready(call, used, came);
+}
+
+static struct attempt finish_on_descriptor(const struct system_call *call,
+                                           struct call_history history, struct timeout timeout,
+                                           uint64_t deadline)
+{
+    do {
+        struct attempt attempt = await_and_attempt(call, history, timeout, deadline);
+        if (!was_stopped(attempt))
+            return attempt;
+    } while (time_left(deadline) > 0);
+    return (struct attempt){.result = wait_timed_out(call)};
 }
 
 struct attempt wait_finish(const struct system_call *call, struct call_history history)
@@ -223,7 +229,7 @@ struct attempt wait_finish(const struct system_call *call, struct call_history h
     if (deadline == NO_DEADLINE)
         return (struct attempt){.result = CALL_AGAIN};
     if (timeout.form == INPUT || timeout.form == OUTPUT)
-        return finish_on_descriptor(call, history.descriptors, timeout, deadline);
+        return finish_on_descriptor(call, history, timeout, deadline);
     if (timeout.form == RING)
         return finish_on_ring(*call, timeout.argument, deadline);
     struct system_call rest = *call;
@@ -244,8 +250,7 @@ struct attempt wait_to_end(const struct system_call *call, struct call_history h
         !was_stopped(first = attempt_at_once(call, history.descriptors, first)))
         return first;
     if (timeout.form == INPUT || timeout.form == OUTPUT)
-        return finish_on_descriptor(call, history.descriptors, timeout,
-                                    wait_deadline(call, history));
+        return finish_on_descriptor(call, history, timeout, wait_deadline(call, history));
     for (;;) {
         struct attempt attempt = wait_finish(call, history);
         if (attempt.result == CALL_AGAIN)

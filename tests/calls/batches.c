@@ -111,13 +111,17 @@ CASE(batch_gives_each_message_the_whole_timeout)
 CASE(batch_ends_with_the_first_message_after_its_own_timeout)
 {
     disturb();
-    for (int early = 0; early < 2; early++) {
+    for (int way = 0; way < 3; way++) {
+        int early = way == 0;
         struct batch batch = {.count = 3, .timeout = &(struct timespec){0, 400000000}};
         int ends[2];
         REQUIRE(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
         take_ends(ends);
         if (early)
             send_one();
+        if (way == 1)
+            setsockopt(own, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1000, 0},
+                       sizeof(struct timeval));
         pthread_t thread = start_sleeping(move_batch, &batch, NULL);
         usleep(210000);
         disturb();
