@@ -4,6 +4,7 @@ core_sources += \
 	src/calls/batches.c src/calls/batches.h \
 	src/calls/call_snapshot.c src/calls/call_snapshot.h \
 	src/calls/closings.c src/calls/closings.h \
+	src/calls/descriptor_waits.c src/calls/descriptor_waits.h \
 	src/calls/descriptors.h \
 	src/calls/devices.h \
 	src/calls/exec_wrappers.c src/calls/exec_wrappers.h \

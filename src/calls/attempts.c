@@ -44,7 +44,7 @@ static long poll_under(const uint64_t *mask, const struct descriptors *used, int
     do {
         left = timespec_of(time_left(deadline));
         attempt = attempt_on(used, &call);
-    } while (attempt.result == -EINTR && attempt.is_marked);
+    } while (was_stopped(attempt));
     return attempt.result > 0 ? source.revents : attempt.result;
 }
 

@@ -5,6 +5,8 @@
 #ifndef CALLS_ATTEMPTS_H
 #define CALLS_ATTEMPTS_H
 
+#include <errno.h>
+
 #include "calls/closings.h"
 #include "os/interruption.h"
 
@@ -13,6 +15,11 @@
 /* In nanoseconds, on the monotonic clock. */
 uint64_t time_now(void);
 uint64_t time_left(uint64_t deadline);
+
+static inline bool was_stopped(struct attempt attempt)
+{
+    return attempt.result == -EINTR && attempt.is_marked;
+}
 
 /* A step of the call that uses these descriptors. It fails with EBADF once one has been closed. */
 struct attempt attempt_on(const struct descriptors *used, const struct system_call *step);

@@ -7,7 +7,6 @@
 
 #include "calls/attempts.h"
 #include "calls/devices.h"
-#include "calls/transfers.h"
 #include "os/cpu.h"
 
 /* Polling would wait for the whole of a terminal's minimum again, unless it has a timeout. */

@@ -2,6 +2,7 @@
 #ifndef CALLS_TRANSFER_PLAN_H
 #define CALLS_TRANSFER_PLAN_H
 
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "calls/timeouts.h"
@@ -33,6 +34,13 @@ static inline bool call_copies(const struct system_call *call)
 {
     return call->number == SYS_sendfile || call->number == SYS_copy_file_range ||
            call->number == SYS_splice;
+}
+
+/* A send that has moved some bytes has connected, has had its notice counted, and raises no
+ * SIGPIPE. */
+static inline int flags_of_later_send(uintptr_t flags)
+{
+    return ((int)flags & ~(MSG_FASTOPEN | MSG_ZEROCOPY)) | MSG_NOSIGNAL;
 }
 
 /* `events` is POLLIN or POLLOUT, and `flags` are those of a call on a socket. */

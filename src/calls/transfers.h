@@ -2,19 +2,10 @@
 #ifndef CALLS_TRANSFERS_H
 #define CALLS_TRANSFERS_H
 
-#include <sys/socket.h>
-
 #include "calls/waits.h"
 
 /* No call moves more bytes than this. */
 #define MOST_TRANSFERRED ((size_t)0x7ffff000)
-
-/* A send that has moved some bytes has connected, has had its notice counted, and raises no
- * SIGPIPE. */
-static inline int flags_of_later_send(uintptr_t flags)
-{
-    return ((int)flags & ~(MSG_FASTOPEN | MSG_ZEROCOPY)) | MSG_NOSIGNAL;
-}
 
 /* By the arguments alone, and so also for some calls that would have come back short anyway. */
 bool transfer_is_short(const struct system_call *call, long result);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "calls/transfer_plan.h"
 #include "calls/transfers.h"
 #include "cli/cut_calls.h"
 #include "cli/support.h"
