@@ -8,10 +8,8 @@
 #include <sys/stat.h>
 #include <termios.h>
 
-#include "calls/call_snapshot.h"
 #include "os/cpu.h"
 #include "os/quick_clock.h"
-#include "os/signals.h"
 
 #define BETWEEN_PROBES (50 * MILLISECOND)
 
@@ -31,39 +29,19 @@ struct attempt attempt_on(const struct descriptors *used, const struct system_ca
     return closings_include(used) ? (struct attempt){.result = -EBADF} : os_attempt(step);
 }
 
-static long poll_under(const uint64_t *mask, const struct descriptors *used, int fd, short events,
-                       uint64_t deadline)
+long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline)
 {
     struct pollfd source = {.fd = fd, .events = events};
     struct timespec left;
-    struct system_call call = {.number = SYS_ppoll,
-                               .arguments = {(uintptr_t)&source, 1,
-                                             deadline == NO_DEADLINE ? 0 : (uintptr_t)&left,
-                                             (uintptr_t)mask, sizeof *mask}};
+    struct system_call call = {
+        .number = SYS_ppoll,
+        .arguments = {(uintptr_t)&source, 1, deadline == NO_DEADLINE ? 0 : (uintptr_t)&left}};
     struct attempt attempt;
     do {
         left = timespec_of(time_left(deadline));
         attempt = attempt_on(used, &call);
     } while (was_stopped(attempt));
     return attempt.result > 0 ? source.revents : attempt.result;
-}
-
-long await_descriptor(const struct descriptors *used, int fd, short events, uint64_t deadline)
-{
-    return poll_under(NULL, used, fd, events, deadline);
-}
-
-/* A poll that finds the descriptor ready puts our mask back first, so its signal stays pending. */
-long await_terminal_room(const struct descriptors *used, int fd)
-{
-    uint64_t open, pending = 0;
-    if (!os_hold_back_signals(&open))
-        return await_descriptor(used, fd, POLLOUT, NO_DEADLINE);
-    long came = poll_under(&open, used, fd, POLLOUT, NO_DEADLINE);
-    OS_CALL(rt_sigpending, &pending, sizeof pending);
-    os_restore_signal_mask(open);
-    pending &= ~open & ~signal_bit(RESERVED_SIGNAL);
-    return pending && pending & ~os_ignored_signals() ? -EINTR : came;
 }
 
 uint64_t next_probe(uint64_t since, uint64_t deadline)
@@ -87,6 +65,15 @@ long await_local_room(const struct descriptors *used, int fd, uint64_t deadline)
         if (time_left(deadline) == 0)
             return 0;
     }
+}
+
+long await_terminal_room(const struct descriptors *used, int fd)
+{
+    long came;
+    do
+        came = await_descriptor(used, fd, POLLOUT, next_probe(0, NO_DEADLINE));
+    while (came == 0);
+    return came;
 }
 
 bool descriptor_blocks(int fd)

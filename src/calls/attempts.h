@@ -36,8 +36,8 @@ uint64_t next_probe(uint64_t since, uint64_t deadline);
 long await_local_room(const struct descriptors *used, int fd, uint64_t deadline);
 
 /*
- * The same for a terminal, which may have had room for long without waking anybody. A signal that
- * then wakes the poll gives -EINTR all the same.
+ * The same for a terminal, which can gain room without waking anybody. It is looked at from time to
+ * time, since a poll that a signal woke would find that room, and not tell of the signal.
  */
 long await_terminal_room(const struct descriptors *used, int fd);
 

@@ -125,19 +125,21 @@ static struct attempt attempt_when_ready(const struct system_call *call,
     return (struct attempt){result == -EAGAIN ? -EINTR : result, true};
 }
 
-/* It takes the bytes that were too few to wake it. The handler has run, so nothing else counts. */
+/* It takes the bytes that were too few to wake it. The end of input may be the handler's work. */
 static struct attempt attempt_at_signal(const struct system_call *call,
                                         const struct descriptors *used, struct timeout timeout)
 {
     bool has_low_water =
         timeout.form == INPUT && socket_option((int)call->arguments[0], SO_RCVLOWAT, 1) > 1;
     long result = has_low_water ? attempt_at_once(call, used, (struct attempt){0}).result : 0;
-    return (struct attempt){.result = result > 0 ? result : -EINTR};
+    return (struct attempt){.result = result ?: -EINTR};
 }
 
+/* The kernel writes there first, in case the program cannot. */
 void count_down_batch(const struct system_call *call, struct call_history history)
 {
-    if (call->number == SYS_recvmmsg && history.timeout)
+    if (call->number == SYS_recvmmsg && history.timeout &&
+        OS_CALL(clock_gettime, CLOCK_MONOTONIC, call->arguments[4]) == 0)
         *(struct timespec *)call->arguments[4] =
             timespec_of(time_left(history.start + history.timeout));
 }
@@ -164,6 +166,8 @@ static struct attempt await_and_attempt(const struct system_call *call, struct c
     if (call->number == SYS_connect && socket_is_local(fd))
         return connect_locally(call, used, deadline);
     long came = await_turn(used, fd, events_of(timeout), deadline), error;
+    if (closings_include(used))
+        return (struct attempt){.result = -EBADF};
     if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
         return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
     if (came == -EINTR)

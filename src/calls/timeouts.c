@@ -124,7 +124,8 @@ bool wait_restarts_late(const struct system_call *call)
 {
     struct timeout timeout = timeout_of(call);
     if (call->number == SYS_recvmmsg)
-        return call->arguments[4];
+        return call->arguments[4] && !(call->arguments[3] & (MSG_DONTWAIT | MSG_ERRQUEUE)) &&
+               descriptor_blocks((int)call->arguments[0]);
     return timeout.form == COUNTED_DOWN ? call->arguments[timeout.argument]
                                         : terminal_timeout(call);
 }

@@ -57,7 +57,7 @@
     X(__recv_chk, SYS_recvfrom, a, b, 0)                                                           \
     X(recvfrom, SYS_recvfrom, a, b, 0)                                                             \
     X(__recvfrom_chk, SYS_recvfrom, a, b, 0)                                                       \
-    X(recvmmsg, SYS_recvmmsg, a, b, e &&os_is_readable(e) ? of_timespec(e) : 0)                    \
+    X(recvmmsg, SYS_recvmmsg, a, b, of_unread_timespec(e))                                         \
     X(recvmsg, SYS_recvmsg, a, b, 0)                                                               \
     X(select, SYS_pselect6, a, b, of_timeval(e))                                                   \
     X(sem_clockwait, SYS_futex, a, ANY, 0)                                                         \
@@ -110,6 +110,14 @@ static uint64_t of_timespec(long address)
 {
     const struct timespec *time = (const struct timespec *)address;
     return time && time->tv_sec < INT32_MAX ? nanoseconds_of(*time) : 0;
+}
+
+/* For one that glibc leaves to the kernel. */
+static uint64_t of_unread_timespec(long address)
+{
+    return address && os_is_readable(address) && os_is_readable(address + sizeof(time_t))
+               ? of_timespec(address)
+               : 0;
 }
 
 static uint64_t of_timeval(long address)

@@ -132,6 +132,19 @@ CASE(batch_ends_with_the_first_message_after_its_own_timeout)
     }
 }
 
+CASE(batch_with_a_constant_timeout_times_out)
+{
+    static const struct timespec constant = {1000, 0};
+    struct batch batch = {.count = 2, .timeout = (struct timespec *)&constant};
+    open_stamped_datagrams();
+    setsockopt(own, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 300000}, sizeof(struct timeval));
+    disturb();
+    pthread_t thread = thread_start(move_batch, &batch);
+    while (pthread_tryjoin_np(thread, NULL) != 0)
+        disturb();
+    REQUIRE(batch.result == -1);
+}
+
 CASE(batch_goes_on_beside_a_notice)
 {
     struct batch batch = {.count = 2};

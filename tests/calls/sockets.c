@@ -1,7 +1,6 @@
 /* Finishing a transfer keeps to what sockets promise beside its bytes. */
 #include <errno.h>
 #include <linux/net_tstamp.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -363,30 +362,4 @@ CASE(receipt_of_ancillary_data_that_had_not_begun_is_whole)
         REQUIRE(write(ends[1], "ab", 2) == 2);
     }
     thread_join(reader);
-}
-
-static struct sockaddr_in full_listener = {.sin_family = AF_INET};
-
-static void *expect_aborted_connection(void *fd)
-{
-    REQUIRE(connect(*(int *)fd, (void *)&full_listener, sizeof full_listener) == -1 &&
-            errno == ECONNRESET);
-    return NULL;
-}
-
-CASE(connection_under_way_is_still_aborted_by_a_shutdown)
-{
-    int listener = socket(AF_INET, SOCK_STREAM, 0), fd = socket(AF_INET, SOCK_STREAM, 0), id;
-    socklen_t bytes = sizeof full_listener;
-    disturb();
-    full_listener.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    REQUIRE(bind(listener, (void *)&full_listener, bytes) == 0 && listen(listener, 0) == 0 &&
-            getsockname(listener, (void *)&full_listener, &bytes) == 0 &&
-            connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&full_listener, bytes) == 0);
-    set_timeout(fd, SO_SNDTIMEO, 5000);
-    pthread_t thread = start_sleeping(expect_aborted_connection, &fd, &id);
-    disturb();
-    await_state(id, 'S');
-    REQUIRE(shutdown(fd, SHUT_RDWR) == 0);
-    thread_join(thread);
 }

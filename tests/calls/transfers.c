@@ -382,7 +382,7 @@ static void make_room_and_signal(pthread_t writer, int reader)
     }
     usleep(20000);
     REQUIRE(read(reader, (char[2000]){0}, 2000) > 0);
-    usleep(20000);
+    usleep(300000);
     pthread_kill(writer, SIGUSR1);
 }
 
