@@ -110,7 +110,8 @@ static void compare_scenes(bool is_input, size_t count)
 {
     struct random random = random_create(is_input);
     disturb();
-    for (count *= getenv("THOROUGH") ? 5 : 1; count > 0; count--) {
+    count = getenv("SLOWDOWN") ? count / 4 : getenv("THOROUGH") ? 5 * count : count;
+    for (; count > 0; count--) {
         struct scene scene = random_scene(&random, is_input);
         if (!kernel_misses_a_wake_up(&scene) && !is_known_to_differ(&scene))
             compare(&scene);
