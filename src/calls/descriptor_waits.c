@@ -166,12 +166,12 @@ static struct attempt await_and_attempt(const struct system_call *call, struct c
     if (call->number == SYS_connect && socket_is_local(fd))
         return connect_locally(call, used, deadline);
     long came = await_turn(used, fd, events_of(timeout), deadline), error;
+    if (came == -EINTR)
+        return attempt_at_signal(call, used, timeout);
     if (closings_include(used))
         return (struct attempt){.result = -EBADF};
     if (came == -EPIPE) /* A new call would raise SIGPIPE, which one that waited does not. */
         return (struct attempt){.result = -(socket_option(fd, SO_ERROR, 0) ?: EPIPE)};
-    if (came == -EINTR)
-        return attempt_at_signal(call, used, timeout);
     if (came == 0)
         return attempt_at_once(call, used, (struct attempt){-EINTR, true});
     came = came > 0 ? came : 0;
