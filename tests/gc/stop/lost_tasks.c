@@ -106,7 +106,8 @@ static void collect_for_ever(void *unused)
 
 static pid_t stop_a_marker_of(pid_t parent)
 {
-    for (;;) {
+    for (int status = 0;;) {
+        REQUIRE_THAT(waitpid(parent, &status, WNOHANG) == 0, "the process ended with %#x", status);
         pid_t marker = first_child_of(parent);
         if (marker > 0 && usleep(1000) == 0 && first_child_of(parent) == marker &&
             kill(marker, SIGSTOP) == 0 && usleep(20000) == 0 && first_child_of(parent) == marker)
@@ -126,7 +127,7 @@ CASE(lost_process_takes_its_stopped_marker_along)
         REQUIRE(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
         usleep(20000);
         REQUIRE(kill(marker, SIGKILL) == 0 && waitpid(marker, &status, 0) == marker);
-        while (wait(NULL) > 0)
-            ;
+        for (int naps = 0; waitpid(-1, NULL, WNOHANG) >= 0; usleep(1000))
+            REQUIRE_THAT(++naps < 20000, "another marker lives on");
     }
 }
