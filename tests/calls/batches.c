@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "tests/calls/disturbance.h"
-#include "tests/gc/watch.h"
 #include "tests/support/case.h"
 #include "tests/support/tasks.h"
 
@@ -36,14 +35,10 @@ static void *move_batch(void *context)
     return NULL;
 }
 
-static pthread_t start_and_stop(struct batch *batch)
+static pthread_t start_batch(struct batch *batch)
 {
-    int id;
     disturb();
-    pthread_t thread = start_sleeping(move_batch, batch, &id);
-    disturb();
-    await_state(id, 'S');
-    return thread;
+    return start_and_stop(move_batch, batch);
 }
 
 static void take_ends(const int *ends)
@@ -78,7 +73,7 @@ CASE(batch_waits_for_no_more_room_than_it_needs)
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     take_ends(ends);
     setsockopt(own, SOL_SOCKET, SO_SNDBUF, &(int){106496}, sizeof(int));
-    pthread_t thread = start_and_stop(&batch);
+    pthread_t thread = start_batch(&batch);
     REQUIRE(recv(peer, taken, sizeof taken, MSG_WAITALL) == sizeof taken);
     thread_join(thread);
     REQUIRE(batch.result == 2);
@@ -98,7 +93,7 @@ CASE(batch_gives_each_message_the_whole_timeout)
     setsockopt(peer, SOL_SOCKET, SO_RCVBUF, &(int){50000}, sizeof(int));
     setsockopt(own, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, 900000}, sizeof(struct timeval));
     setsockopt(peer, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1, 0}, sizeof(struct timeval));
-    pthread_t thread = start_and_stop(&batch);
+    pthread_t thread = start_batch(&batch);
     while (!batch.is_over) {
         usleep(120000);
         recv(peer, taken, sizeof taken, MSG_WAITALL);
@@ -150,7 +145,7 @@ CASE(batch_goes_on_beside_a_notice)
     struct batch batch = {.count = 2};
     open_stamped_datagrams();
     send_one();
-    pthread_t thread = start_and_stop(&batch);
+    pthread_t thread = start_batch(&batch);
     send_one();
     thread_join(thread);
     REQUIRE(batch.result == 2);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "tests/calls/disturbance.h"
-#include "tests/gc/watch.h"
 #include "tests/support/case.h"
 #include "tests/support/tasks.h"
 
@@ -21,7 +20,7 @@ static void *try_to_connect(void *unused)
 
 static pthread_t start_connecting(void)
 {
-    int listener = socket(AF_INET, SOCK_STREAM, 0), id;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
     socklen_t bytes = sizeof address;
     disturb();
     address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
@@ -31,10 +30,7 @@ static pthread_t start_connecting(void)
     client = socket(AF_INET, SOCK_STREAM, 0);
     setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){1, 500000},
                sizeof(struct timeval));
-    pthread_t thread = start_sleeping(try_to_connect, NULL, &id);
-    disturb();
-    await_state(id, 'S');
-    return thread;
+    return start_and_stop(try_to_connect, NULL);
 }
 
 CASE(connect_is_still_aborted_by_a_shutdown)

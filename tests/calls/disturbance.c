@@ -78,6 +78,15 @@ pthread_t start_sleeping(void *(*body)(void *), void *argument, int *id_or_null)
     return thread;
 }
 
+pthread_t start_and_stop(void *(*body)(void *), void *argument)
+{
+    int id;
+    pthread_t thread = start_sleeping(body, argument, &id);
+    disturb();
+    await_state(id, 'S');
+    return thread;
+}
+
 void open_terminal(int *ends, int fewest_bytes, int tenths)
 {
     struct termios settings;

@@ -15,6 +15,9 @@ void disturb(void);
 /* Returns when the thread sleeps. Its id is then in `*id`. */
 pthread_t start_sleeping(void *(*body)(void *), void *argument, int *id_or_null);
 
+/* Returns when the thread has been stopped once in its sleep, and sleeps again. */
+pthread_t start_and_stop(void *(*body)(void *), void *argument);
+
 /* The master is the first end. The other is raw, with this VMIN and VTIME. */
 void open_terminal(int *ends, int fewest_bytes, int tenths);
 

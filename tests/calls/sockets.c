@@ -41,13 +41,11 @@ static void *write_with_trailer(void *fd)
 CASE(transfer_waits_for_no_more_room_than_it_needs)
 {
     static char received[200000];
-    int ends[2], id;
+    int ends[2];
     disturb();
     open_local_stream(ends);
     setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){106496}, sizeof(int));
-    pthread_t writer = start_sleeping(write_with_trailer, &ends[1], &id);
-    disturb();
-    await_state(id, 'S');
+    pthread_t writer = start_and_stop(write_with_trailer, &ends[1]);
     REQUIRE(recv(ends[0], received, sizeof received, MSG_WAITALL) == sizeof received);
     thread_join(writer);
 }
@@ -195,13 +193,11 @@ static void *expect_end_of_input(void *fd)
 /* Only a receipt that may block sees that. */
 CASE(datagrams_end_at_a_shutdown)
 {
-    int ends[2], id;
+    int ends[2];
     disturb();
     REQUIRE(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
     set_timeout(ends[0], SO_RCVTIMEO, 3000);
-    pthread_t reader = start_sleeping(expect_end_of_input, ends, &id);
-    disturb();
-    await_state(id, 'S');
+    pthread_t reader = start_and_stop(expect_end_of_input, ends);
     REQUIRE(shutdown(ends[0], SHUT_RD) == 0);
     thread_join(reader);
 }
@@ -221,15 +217,13 @@ static void *write_one_piece(void *fd)
 /* The room is too little to wake the sender, which looks once more at its deadline. */
 static void make_a_little_room(int type, void *(*sender)(void *fd))
 {
-    int ends[2], id;
+    int ends[2];
     disturb();
     REQUIRE(socketpair(AF_UNIX, type, 0, ends) == 0);
     set_timeout(ends[1], SO_SNDTIMEO, 700);
     while (send(ends[1], sent, 4096, MSG_DONTWAIT) > 0)
         ;
-    pthread_t writer = start_sleeping(sender, &ends[1], &id);
-    disturb();
-    await_state(id, 'S');
+    pthread_t writer = start_and_stop(sender, &ends[1]);
     for (int i = 0; i < 2; i++)
         REQUIRE(recv(ends[0], sent, 4096, MSG_WAITALL) == 4096);
     thread_join(writer);
@@ -256,13 +250,11 @@ static void *send_a_byte_too_many(void *ends)
 
 CASE(last_look_finds_room_for_the_rest)
 {
-    int ends[2], id;
+    int ends[2];
     disturb();
     open_local_stream(ends);
     set_timeout(ends[1], SO_SNDTIMEO, 700);
-    pthread_t writer = start_sleeping(send_a_byte_too_many, ends, &id);
-    disturb();
-    await_state(id, 'S');
+    pthread_t writer = start_and_stop(send_a_byte_too_many, ends);
     REQUIRE(recv(ends[0], sent, 64 * KIB, MSG_WAITALL) == 64 * KIB);
     thread_join(writer);
 }
@@ -277,14 +269,10 @@ static void *read_up_to_the_mark(void *fd)
 /* It has ten bytes, and has been stopped. */
 static pthread_t start_reading_up_to(int low_water, int *ends)
 {
-    int id;
     disturb();
     setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &low_water, sizeof low_water);
     REQUIRE(write(ends[1], sent, 10) == 10);
-    pthread_t reader = start_sleeping(read_up_to_the_mark, ends, &id);
-    disturb();
-    await_state(id, 'S');
-    return reader;
+    return start_and_stop(read_up_to_the_mark, ends);
 }
 
 CASE(low_water_beside_a_notice_is_enough)
@@ -327,14 +315,12 @@ static void *expect_interruption(void *fd)
 
 CASE(receipt_that_a_handler_ends_does_not_see_its_work)
 {
-    int ends[2], id;
+    int ends[2];
     disturb();
     open_local_stream(ends);
     set_timeout(socket_to_shut_down = ends[0], SO_RCVTIMEO, 100000);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = shut_down}, NULL);
-    pthread_t reader = start_sleeping(expect_interruption, ends, &id);
-    disturb();
-    await_state(id, 'S');
+    pthread_t reader = start_and_stop(expect_interruption, ends);
     pthread_kill(reader, SIGUSR1);
     thread_join(reader);
 }

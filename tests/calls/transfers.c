@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "tests/calls/disturbance.h"
-#include "tests/gc/watch.h"
 #include "tests/support/case.h"
 #include "tests/support/tasks.h"
 
@@ -263,11 +262,9 @@ static void on_signal(int number)
 
 static void require_short_write(enum channel channel, void (*end_it)(pthread_t writer, int reader))
 {
-    int ends[2], id;
+    int ends[2];
     open_channel(channel, ends);
-    pthread_t writer = start_sleeping(expect_short_write, ends, &id);
-    disturb();
-    await_state(id, 'S');
+    pthread_t writer = start_and_stop(expect_short_write, ends);
     end_it(writer, ends[0]);
     thread_join(writer);
 }
@@ -339,11 +336,9 @@ CASE(transfer_is_still_cut_short_by_shutdown)
     disturb();
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
         for (int how = SHUT_RD; how <= SHUT_RDWR; how++) {
-            int ends[2], id;
+            int ends[2];
             open_channel(STREAM, ends);
-            pthread_t writer = start_sleeping(bodies[i], &ends[1], &id);
-            disturb();
-            await_state(id, 'S');
+            pthread_t writer = start_and_stop(bodies[i], &ends[1]);
             REQUIRE(shutdown(ends[how != SHUT_RD], how) == 0);
             thread_join(writer);
         }
